@@ -1,0 +1,1 @@
+"""Likelihood inference: the reference library of the course."""

@@ -1,0 +1,1 @@
+"""Staff only: from a download of submissions to grades and feedback."""

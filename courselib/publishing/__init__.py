@@ -1,0 +1,1 @@
+"""Staff only: new course folders, the handout and the web site."""
