@@ -1,0 +1,137 @@
+"""Each student's page. It is built from the released text and the standing, never the source."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from courselib.course import Course
+from courselib.grading import pages
+from courselib.grading.assignment import Assignment, Cell, Role
+from courselib.grading.files import EXCHANGE_FILES, write_atomically
+from courselib.grading.gradebook import Standing, Status
+
+_HEADING = re.compile(r"^ {0,3}#{1,6} +(.+)\n?", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A cell that carries points, with what the student read and wrote on the way to it."""
+
+    cell: Cell
+    heading: str
+    statement: str
+    answers: tuple[str, ...]  # the ids that a marker's comments on it are filed under
+
+
+def page_path(course: Course, student: str, name: str) -> Path:
+    return course.feedback / student / name / f"{name}.html"
+
+
+class Feedback:
+    """Keeps the pages of one assignment in step with the standings."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        self.assignment = assignment
+        self._sections: dict[str, str] = {}
+        makers = [Path(__file__), Path(__file__).with_name("markup.py"), *pages.TEMPLATES.iterdir()]
+        texts = [path.read_bytes() for path in sorted(makers)]
+        self._design = hashlib.sha256(b"".join(texts) + assignment.fingerprint.encode())
+
+    def update(self, standing: Standing) -> None:
+        """Write the page unless it is current; remove one that no longer tells the truth."""
+        course, name = self.assignment.course, self.assignment.name
+        path = page_path(course, standing.student, name)
+        if standing.outdated or standing.status is Status.MISSING:
+            path.unlink(missing_ok=True)
+            return
+        stamp = self._stamp(standing)
+        if not _starts_with_stamp(path, stamp):
+            write_atomically(path, self.render(standing, stamp).encode(errors="replace"))
+        for file in EXCHANGE_FILES:
+            _mirror(course.submitted / standing.student / name / file, path.with_name(file))
+
+    def render(self, standing: Standing, stamp: str) -> str:
+        problems = {problem.id: problem for problem in standing.problems}
+        mistakes = (p.verdict.mistake for p in standing.problems if p.verdict.mistake)
+        template = pages.environment().get_template("feedback.html.j2")
+        return template.render(
+            stamp=stamp,
+            title=self._title,
+            standing=standing,
+            parts=self._parts if standing.marks else [],
+            problems=problems,
+            written={answer.id: answer for answer in standing.written},
+            sections={m.lecture: self._section(m.lecture) for m in mistakes},
+        )
+
+    def _stamp(self, standing: Standing) -> str:
+        digest = self._design.copy()
+        digest.update(ascii(replace(standing, remarks=(), repairs=())).encode())
+        return digest.hexdigest()
+
+    @cached_property
+    def _title(self) -> str:
+        texts = (cell.starter for cell in self.assignment.cells if cell.kind == "markdown")
+        heading = re.match(r"\s*# +(.+)", next(texts, ""))
+        return heading[1] if heading else self.assignment.name
+
+    @cached_property
+    def _parts(self) -> list[Part]:
+        parts: list[Part] = []
+        text, answers = "", []
+        for cell in self.assignment.cells:
+            if cell.kind == "markdown" and cell.role in (Role.GIVEN, Role.TASK):
+                text += f"\n\n{cell.starter}"
+            if cell.role in (Role.ANSWER, Role.WRITTEN, Role.TASK):
+                answers.append(cell.id)
+            if cell.role in (Role.TEST, Role.WRITTEN, Role.TASK):
+                parts.append(Part(cell, *_last_section(text), tuple(answers)))
+                text, answers = "", []
+        if parts:  # a comment on an answer below the last test must still be seen
+            parts[-1] = replace(parts[-1], answers=(*parts[-1].answers, *answers))
+        return parts
+
+    def _section(self, number: str) -> str:
+        if number not in self._sections:
+            self._sections[number] = _section_title(self.assignment.course, number)
+        return self._sections[number]
+
+
+def _last_section(text: str) -> tuple[str, str]:
+    """The last heading in some Markdown, and all that follows it."""
+    outside_code = re.sub(r"(?s)```.*?```", lambda block: " " * len(block[0]), text)
+    headings = list(_HEADING.finditer(outside_code))
+    if not headings:
+        return "", text.strip()
+    return headings[-1][1], text[headings[-1].end() :].strip()
+
+
+def _section_title(course: Course, number: str) -> str:
+    """The title of section "2.3", or nothing if the course has no such section."""
+    for path in course.lectures.glob(f"{number.partition('.')[0]:0>2}_*.ipynb"):
+        try:
+            cells = json.loads(path.read_bytes())["cells"]
+        except (ValueError, KeyError):  # a lecture in mid-edit must not hold up the feedback
+            continue
+        for cell in cells:
+            for heading in _HEADING.findall("".join(cell["source"])):
+                if heading.startswith(f"{number} "):
+                    return heading.removeprefix(number).strip()
+    return ""
+
+
+def _starts_with_stamp(path: Path, stamp: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as page:
+        return stamp.encode() in page.read(256)
+
+
+def _mirror(source: Path, copy: Path) -> None:
+    if source.is_file() and not source.is_symlink():
+        data = source.read_bytes()
+        if not copy.is_file() or copy.read_bytes() != data:
+            write_atomically(copy, data)

@@ -1,0 +1,89 @@
+"""nbgrader's autograde, generate_feedback and generate_assignment, done by the course's commands.
+
+The usual seam, a list of preprocessors, comes too late: by then nbgrader has passed over a renamed
+file, failed on a damaged one, or deleted the release. But a converter also builds a configurable
+exporter before it touches anything, from the command line and from formgrader alike. Each class
+here is such an exporter, and takes over its converter's loop.
+"""
+
+import subprocess
+import sys
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from nbconvert.exporters import Exporter
+from nbgrader.converters import BaseConverter, NbGraderException
+
+from courselib.course import Course, CourseError
+from courselib.grading.batch import refresh
+from courselib.grading.gradebook import cells
+from courselib.grading.gradebook.book import open_book
+from courselib.grading.gradebook.database import lock
+
+
+class _Takeover(Exporter):
+    def __init__(self, *, parent: BaseConverter, **options: Any) -> None:
+        super().__init__(parent=parent, **options)
+        self.converter = parent
+        self.course = Course(Path(parent.coursedir.root).resolve())
+        parent.convert_notebooks = self._convert_all
+
+    def convert(self, name: str) -> None:
+        raise NotImplementedError
+
+    def run_command(self, *arguments: str) -> None:
+        """In a process of its own, since formgrader's is a web server that lives for days."""
+        done = subprocess.run(
+            [sys.executable, "-P", "-X", "utf8", "-m", "courselib.cli", *arguments],
+            cwd=self.course.root,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+        if done.stdout:
+            self.converter.log.info("\n%s", done.stdout.rstrip())
+        if done.returncode:
+            raise CourseError(done.stderr.strip() or f"`course {arguments[0]}` failed.")
+
+    def _convert_all(self) -> None:
+        names = sorted({Path(folder).name for folder in self.converter.assignments})
+        try:
+            for name in names:
+                self.convert(name)
+        except CourseError as error:
+            self.converter.log.error("%s", error)
+            raise NbGraderException(str(error)) from None
+
+
+class Autograde(_Takeover):
+    def convert(self, name: str) -> None:
+        options = ["--force"] * self.converter.force
+        wanted, unwanted = self.converter.coursedir.student_id, self._excluded()
+        if wanted != "*" or unwanted:
+            ids = {folder.parent.name for folder in self.course.submitted.glob(f"*/{name}/")}
+            chosen = sorted(id for id in ids - unwanted if fnmatchcase(id, wanted))
+            if not chosen:
+                return
+            options += [f"--student={id}" for id in chosen]
+        self.run_command("grade", *options, "--", name)
+
+    def _excluded(self) -> set[str]:
+        return set(self.converter.coursedir.student_id_exclude.split(",")) - {""}
+
+
+class GenerateFeedback(_Takeover):
+    def convert(self, name: str) -> None:
+        for standing in refresh(self.course, name):
+            if standing.outdated:
+                self.converter.log.warning("No page for %s. %s.", standing.student, standing.review)
+        self.converter.log.info("The feedback pages of %s are up to date.", name)
+
+
+class GenerateAssignment(_Takeover):
+    def convert(self, name: str) -> None:
+        self.run_command("build", "--", name)
+        if not self.converter.no_database:
+            with lock(self.course), open_book(self.course, name) as book:
+                cells.register(book.db, book.assignment)

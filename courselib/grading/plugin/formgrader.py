@@ -1,0 +1,80 @@
+"""What a marker sees beyond the autograded file. None of it is ever saved."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup, escape
+from nbconvert.preprocessors import Preprocessor
+from nbformat import NotebookNode, from_dict
+
+from courselib.course import Course, CourseError
+from courselib.grading import markup
+from courselib.grading.assignment import Cell, Role
+from courselib.grading.autograded import html_block, text_cell
+from courselib.grading.gradebook.book import open_book
+
+_STYLE = """<style>
+.side-by-side { display: grid; grid-template-columns: 1fr 1fr; gap: 1.2em; }
+.side-by-side > * { min-width: 0; overflow-x: auto; }
+.model-answer { padding: .6em 1em; background: #eef6ee; border-radius: 4px; }
+.rendered_html img { max-width: 100%; border: 0; }
+math[display="block"] { margin: .6em 0; }
+mtd[columnalign="right"] { text-align: -webkit-right; padding-right: 0; }
+mtd[columnalign="left"] { text-align: -webkit-left; padding-left: 0; }
+</style>"""
+
+
+class MarkersView(Preprocessor):
+    """Puts the model answer and rubric beside each answer, and sets the maths with no CDN."""
+
+    def preprocess(
+        self, nb: NotebookNode, resources: dict[str, Any]
+    ) -> tuple[NotebookNode, dict[str, Any]]:
+        if "submission_id" not in resources:  # some other export to HTML, which students may see
+            return nb, resources
+        for key in ("student", "first_name", "last_name", "notebook_path"):
+            resources[key] = resources[key] and escape(resources[key])
+        course = Course(Path(resources["metadata"]["path"]).parents[2])
+        try:
+            with open_book(course, resources["assignment_id"]) as book:
+                cells = book.assignment.cells
+        except CourseError as error:  # marking can go on while the source is being mended
+            self.log.warning("No model answers: %s", error)
+            return nb, resources
+        by_id = {cell.id: cell for cell in cells}
+        given = {cell.starter: cell for cell in cells if cell.role is Role.GIVEN}
+        shown = [from_dict(text_cell("courselib-style", _STYLE))]
+        for node in nb.cells:
+            id = node.metadata.get("nbgrader", {}).get("grade_id")
+            shown += _view(node, by_id.get(id) or given.get(node.source))
+        nb.cells = shown
+        return nb, resources
+
+
+def _view(node: NotebookNode, cell: Cell | None) -> list[NotebookNode]:
+    if cell is None:
+        return [node]
+    if node.cell_type == "code":
+        if cell.role is not Role.WRITTEN:
+            return [node]
+        model = html_block(_panel(markup.code(cell.source)))
+        return [node, from_dict(text_cell(f"model-{node.id}"[:64], model))]
+    if cell.role is Role.WRITTEN:
+        model = html_block(_panel(_staff_text(cell)))
+        node.source = f'<div class="side-by-side">{node.source}{model}</div>'
+    elif cell.source != cell.starter:
+        node.source = html_block(_staff_text(cell))
+    else:
+        node.source = html_block(markup.markdown(node.source, True))
+    return [node]
+
+
+def _panel(body: Markup) -> Markup:
+    return Markup('<div class="model-answer"><b>Model answer</b>{}</div>').format(body)
+
+
+def _staff_text(cell: Cell) -> Markup:
+    text = re.sub(r"(?m)^.*BEGIN MARK SCHEME.*$", "\n**Rubric**\n", cell.source)
+    text = re.sub(r"(?m)^.*(END MARK SCHEME|(BEGIN|END) SOLUTION).*$", "", text)
+    return markup.markdown(text, True)

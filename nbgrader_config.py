@@ -1,0 +1,20 @@
+"""nbgrader's settings for this course.
+
+Classes are named in quotes, not imported. nbgrader shrugs off an error in this file and goes on
+with its defaults, which run the students' code unconfined; a name that it cannot import stops it.
+"""
+
+c = get_config()  # noqa: F821
+
+c.CourseDirectory.course_id = "likelihood"  # the course's name in nbgrader's exchange
+c.CourseDirectory.source_directory = "solutions"
+c.CourseDirectory.release_directory = "assignments"
+
+# These commands, and their buttons in formgrader, do what `course grade` and `course build` do.
+c.Autograde.exporter_class = "courselib.grading.plugin.converters.Autograde"
+c.Autograde.autograde_preprocessors = []  # nbgrader itself never executes a submission
+c.GenerateFeedback.exporter_class = "courselib.grading.plugin.converters.GenerateFeedback"
+c.GenerateAssignment.exporter_class = "courselib.grading.plugin.converters.GenerateAssignment"
+
+# Formgrader shows the model answer and rubric beside each written answer.
+c.HTMLExporter.preprocessors = ["courselib.grading.plugin.formgrader.MarkersView"]
