@@ -131,7 +131,7 @@ def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
 
 def _flat(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads an unquoted login such as a.b as a table within a table."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         flat |= (
             _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}

@@ -1,0 +1,46 @@
+"""Write an assignment's grades as CSV, or fill them into your LMS's own gradebook file.
+
+A score that is missing, unmarked or under review is never written. The feedback pages of the
+students who have a score are packed for upload.
+"""
+
+import argparse
+from pathlib import Path
+
+from courselib.course import Course, CourseError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("assignment", metavar="ASSIGNMENT")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="default: ASSIGNMENT-grades.csv"
+    )
+    parser.add_argument(
+        "--into",
+        type=Path,
+        metavar="LMS.csv",
+        help="a gradebook file from Canvas, Moodle, Blackboard or Brightspace; it is not changed",
+    )
+    parser.add_argument(
+        "--column", metavar="TITLE", help="the column to fill, if its title does not say"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from courselib.grading.batch import refresh
+    from courselib.grading.export import export
+    from courselib.grading.feedback import page_path
+    from courselib.grading.gradebook import Status
+    from courselib.grading.lms.pack import pack_feedback
+
+    if args.column and not args.into:
+        raise CourseError("--column names a column of the file given to --into, so it needs one.")
+    course, name = Course.here(), args.assignment
+    course.source(name)
+    standings = refresh(course, name)
+    out = args.output or course.root / f"{name}-grades.csv"
+    print(export(course, name, standings, out, args.into, args.column))
+    final = [standing.student for standing in standings if standing.status == Status.GRADED]
+    pages = {student: page_path(course, student, name) for student in final}
+    if summary := pack_feedback(course, name, pages).summary():
+        print(summary)
