@@ -1,0 +1,85 @@
+"""The reference: models, estimators and tests. All of it is also available as `courselib.NAME`."""
+
+from .bayes import PosteriorMode, beta_bernoulli, gamma_poisson, map_estimate, normal_normal
+from .estimation import Fit, fisher_information, mle, observed_information, score
+from .inputs import ConvergenceError, UndefinedError
+from .likelihood_tests import f_test, lr_test, nested_lr_test, score_test, wald_test
+from .means import equal_means_lr_test, t_test
+from .model import Model
+from .models.elementary import bernoulli, exponential, normal, poisson, uniform
+from .models.glm import logistic_regression, poisson_regression
+from .models.lifetimes import gamma, weibull
+from .models.linear import linear_regression
+from .multiple import bonferroni, holm
+from .permutation.plain import (
+    mean_difference,
+    plain_exact_test,
+    plain_monte_carlo_test,
+    plain_sign_flip_test,
+    tie_tolerance,
+)
+from .permutation.procedures import (
+    PermutationResult,
+    permutation_distribution,
+    permutation_test,
+    sign_flip_test,
+)
+from .results import ChiSquareResult, TestResult
+from .simulation import Rate, coverage, rejection_rate, simulate
+from .tables import fisher_exact, goodness_of_fit, independence_test
+from .uncertainty import bootstrap, delta_method
+
+__all__ = [
+    "ChiSquareResult",
+    "ConvergenceError",
+    "Fit",
+    "Model",
+    "PermutationResult",
+    "PosteriorMode",
+    "Rate",
+    "TestResult",
+    "UndefinedError",
+    "bernoulli",
+    "beta_bernoulli",
+    "bonferroni",
+    "bootstrap",
+    "coverage",
+    "delta_method",
+    "equal_means_lr_test",
+    "exponential",
+    "f_test",
+    "fisher_exact",
+    "fisher_information",
+    "gamma",
+    "gamma_poisson",
+    "goodness_of_fit",
+    "holm",
+    "independence_test",
+    "linear_regression",
+    "logistic_regression",
+    "lr_test",
+    "map_estimate",
+    "mean_difference",
+    "mle",
+    "nested_lr_test",
+    "normal",
+    "normal_normal",
+    "observed_information",
+    "permutation_distribution",
+    "permutation_test",
+    "plain_exact_test",
+    "plain_monte_carlo_test",
+    "plain_sign_flip_test",
+    "poisson",
+    "poisson_regression",
+    "rejection_rate",
+    "score",
+    "score_test",
+    "sign_flip_test",
+    "simulate",
+    "t_test",
+    "tie_tolerance",
+    "uniform",
+    "wald_test",
+    "weibull",
+]

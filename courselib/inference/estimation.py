@@ -1,0 +1,198 @@
+"""Maximum likelihood, and what the shape of the log-likelihood says about its precision."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+
+from .derivatives import Derivatives
+from .inputs import Array, UndefinedError, as_count, as_level
+from .likelihood import UNBOUNDED, Estimate, Likelihood, Params
+from .model import Model, likelihood_of
+from .profile import crossing
+
+
+def mle(model: Model, data: ArrayLike, fixed: Params | None = None) -> "Fit":
+    """The parameters that make the data most likely, holding any in `fixed` at their values.
+
+    >>> import courselib as cl
+    >>> fit = cl.mle(cl.bernoulli, [1, 0, 0, 1, 1])
+    >>> fit.params["p"], round(fit.se["p"], 4)
+    (0.6, 0.2191)
+    """
+    likelihood = likelihood_of(model, data)
+    fixed = {} if fixed is None else model.check(fixed)
+    estimate = likelihood.maximize(fixed)
+    if estimate.no_maximum:
+        raise UndefinedError(estimate.no_maximum)
+    return Fit(dict(estimate), fixed, likelihood, estimate)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """A maximum-likelihood fit. `cov` and `information` are in the order of `free`."""
+
+    params: dict[str, float]
+    fixed: dict[str, float]
+    likelihood: Likelihood
+    _estimate: Estimate
+
+    @property
+    def model(self) -> Model:
+        return self.likelihood.model
+
+    @property
+    def n(self) -> int:
+        return self.likelihood.n
+
+    @property
+    def free(self) -> tuple[str, ...]:
+        """The parameters that were estimated."""
+        return tuple(name for name in self.model.names if name not in self.fixed)
+
+    @cached_property
+    def loglik(self) -> float:
+        """The maximised log-likelihood, with all its constants."""
+        return self.likelihood.loglik(self._estimate)
+
+    @property
+    def on_boundary(self) -> bool:
+        """Whether an estimate lies on a bound of its parameter or on an edge of the support."""
+        return bool(at_boundary(self.model, self._estimate, self.free))
+
+    @property
+    def information(self) -> Array:
+        """The observed information: minus the Hessian of the log-likelihood at the MLE."""
+        return self._derivatives.information
+
+    @property
+    def cov_root(self) -> Array:
+        """A matrix F with cov = F @ F.T, which keeps digits that cov itself would lose."""
+        return self._derivatives.covariance_root()
+
+    @property
+    def cov(self) -> Array:
+        """The inverse of the observed information."""
+        return self.cov_root @ self.cov_root.T
+
+    @property
+    def se(self) -> dict[str, float]:
+        """Standard errors: the square roots of the diagonal of `cov`."""
+        return {name: math.hypot(*row) for name, row in zip(self.free, self.cov_root, strict=True)}
+
+    def wald_interval(self, name: str, level: float = 0.95) -> tuple[float, float]:
+        """estimate +/- z * se. It can reach outside the parameter's bounds."""
+        self._require_free(name)
+        margin = normal_quantile(level) * self.se[name]
+        return self.params[name] - margin, self.params[name] + margin
+
+    def profile_loglik(self, name: str, value: ArrayLike) -> Any:
+        """The greatest log-likelihood with one parameter held at a value, or at each of many."""
+        self._require_free(name)
+
+        def profile(at: float) -> float:
+            fixed = self.fixed | self.model.check({name: at})
+            return self.likelihood.loglik(self.likelihood.maximize(fixed, start=self._estimate))
+
+        values = np.asarray(value, dtype=float)
+        curve = np.reshape([profile(at) for at in values.flat], values.shape)
+        return curve if curve.ndim else float(curve)
+
+    def profile_interval(self, name: str, level: float = 0.95) -> tuple[float, float]:
+        """The values that a likelihood-ratio test at 1 - level would not reject.
+
+        >>> import courselib as cl
+        >>> low, high = cl.mle(cl.bernoulli, [0] * 10).profile_interval("p")
+        >>> low, round(high, 4)
+        (0.0, 0.1748)
+        """
+        self._require_free(name)
+        z = normal_quantile(level)
+
+        def deviance(value: float) -> float:
+            return 2 * (self.loglik - self.profile_loglik(name, value))
+
+        try:
+            step = z * self.se[name]
+        except UndefinedError:
+            step = None
+        low, high = (
+            crossing(deviance, z**2, self.params[name], bound, step)
+            for bound in self._estimate.support.get(name, self.model.bounds[name])
+        )
+        return low, high
+
+    @cached_property
+    def _derivatives(self) -> Derivatives:
+        if edge := at_boundary(self.model, self._estimate, self.free):
+            raise UndefinedError(
+                f"The estimate {edge[0]} = {self.params[edge[0]]:g} is on the boundary, where "
+                "standard errors and Wald tests do not exist. Use profile_interval, lr_test or "
+                f"score_test, or hold {edge[0]} with fixed=."
+            )
+        if not self.free:
+            return Derivatives(np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
+        return self.likelihood.derivatives(self._estimate, self.free)
+
+    def _require_free(self, name: str) -> None:
+        self.model.require_names({name: None})
+        if name in self.fixed:
+            raise ValueError(f"{name} was held fixed in this fit, so it has no uncertainty.")
+
+    def __repr__(self) -> str:
+        try:
+            errors = {name: f"{se:.4g}" for name, se in self.se.items()}
+        except UndefinedError:
+            edge = at_boundary(self.model, self._estimate, self.free)
+            errors = {name: "boundary" if name in edge else "undefined" for name in self.free}
+        width = max(map(len, self.params))
+        lines = [
+            f"MLE of {self.model.name}: n = {self.n}, log-likelihood = {self.loglik:.6g}",
+            f"{'':{width}} {'estimate':>12} {'se':>10}",
+        ]
+        for name, value in self.params.items():
+            lines.append(f"{name:{width}} {value:12.6g} {errors.get(name, 'fixed'):>10}")
+        return "\n".join(lines)
+
+
+def score(model: Model, data: ArrayLike, params: Params) -> Array:
+    """U: the gradient of the log-likelihood, in the order of `model.names`."""
+    return _derivatives_at(model, data, params).score
+
+
+def observed_information(model: Model, data: ArrayLike, params: Params) -> Array:
+    """Minus the Hessian of the log-likelihood, in the order of `model.names`."""
+    return _derivatives_at(model, data, params).information
+
+
+def fisher_information(model: Model, params: Params, n: int = 1) -> Array:
+    """The expected information in n observations (for a regression, n average rows of X)."""
+    information = as_count(n, "n") * model.unit_information(model.check(params, complete=True))
+    if not np.isfinite(information).all():
+        raise UndefinedError(f"The information is infinite at the boundary {dict(params)}.")
+    return information
+
+
+def normal_quantile(level: float) -> float:
+    """The z with P(|Z| <= z) = level."""
+    return -float(ndtri((1 - as_level(level)) / 2))
+
+
+def at_boundary(model: Model, estimate: Estimate, names: Any) -> list[str]:
+    """Those of the named parameters that lie on a bound or on an edge of the support."""
+    return [k for k in names if estimate[k] in estimate.support.get(k, model.bounds[k])]
+
+
+def supremum(likelihood: Likelihood, estimate: Estimate) -> float:
+    """The log-likelihood that a maximisation reached or approached."""
+    if estimate.no_maximum == UNBOUNDED:
+        raise UndefinedError(UNBOUNDED)
+    return likelihood.loglik(estimate)
+
+
+def _derivatives_at(model: Model, data: ArrayLike, params: Params) -> Derivatives:
+    return likelihood_of(model, data).derivatives(model.check(params, complete=True), model.names)

@@ -1,0 +1,105 @@
+"""Turn what callers pass into arrays and numbers, or say what is wrong with it."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array: TypeAlias = NDArray[np.float64]
+Seed: TypeAlias = int | np.random.Generator | None
+
+ALTERNATIVES = ("two-sided", "less", "greater")
+
+
+class UndefinedError(ValueError):
+    """The input is valid, but what was asked for does not exist for it."""
+
+
+class ConvergenceError(ValueError):
+    """A numerical search ended without an answer that can be trusted."""
+
+
+def as_array(values: ArrayLike, what: str = "data") -> Array:
+    """A non-empty array of finite floats."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"got {array.dtype}")
+        array = array.astype(float, copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"The {what} must be real numbers, none missing, in a list or array ({error})."
+        ) from None
+    if array.size == 0:
+        raise ValueError(f"The {what} must not be empty.")
+    if isinstance(values, np.ma.MaskedArray):
+        array = np.where(values.mask, np.nan, array)
+    if np.count_nonzero(np.isfinite(array)) < array.size:
+        position = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0, 0]
+        raise ValueError(
+            f"Position {position} of the {what} is missing (NaN) or infinite: "
+            "remove or correct it first."
+        )
+    return array
+
+
+def as_sample(values: ArrayLike, what: str = "data") -> Array:
+    """One column of numbers."""
+    array = as_array(values, what)
+    if array.ndim == 1:
+        return array
+    if array.shape[1:] != (1,):
+        raise ValueError(f"The {what} must be one column of numbers, not of shape {array.shape}.")
+    return array[:, 0]
+
+
+def as_rows(values: ArrayLike, what: str = "data") -> Array:
+    """One number, or one row of numbers, for each observation."""
+    array = as_array(values, what)
+    return array if array.ndim == 2 and array.shape[1] > 1 else as_sample(array, what)
+
+
+def require(valid: NDArray[np.bool_], values: Array, rule: str) -> None:
+    """Refuse values that break a rule, showing the first that does."""
+    if np.count_nonzero(valid) < valid.size:
+        raise ValueError(f"{rule}, but {values[~valid][0]:.15g} is among them.")
+
+
+def require_counts(values: Array, what: str) -> None:
+    whole = (values >= 0) & (values == np.floor(values))
+    require(whole, values, f"{what} must be non-negative whole numbers")
+
+
+def as_number(value: Any, what: str) -> float:
+    """A finite float."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if not isinstance(value, Real) or not math.isfinite(value):
+        raise ValueError(f"{what} must be a finite number, not {value!r}.")
+    return float(value)
+
+
+def as_positive(value: Any, what: str) -> float:
+    if as_number(value, what) <= 0:
+        raise ValueError(f"{what} must be positive, not {value}.")
+    return float(value)
+
+
+def as_count(value: Any, what: str, least: int = 1) -> int:
+    if as_number(value, what) < least or value != int(value):
+        raise ValueError(f"{what} must be a whole number of at least {least}, not {value}.")
+    return int(value)
+
+
+def as_level(value: Any, what: str = "level") -> float:
+    if not 0 < as_number(value, what) < 1:
+        raise ValueError(f"{what} must lie strictly between 0 and 1, not {value}.")
+    return float(value)
+
+
+def require_choice(value: Any, choices: Sequence[Any], what: str) -> None:
+    if value not in choices:
+        raise ValueError(f"{what} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

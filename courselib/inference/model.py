@@ -1,0 +1,156 @@
+"""The one idea that carries the library: a log-density with named, bounded parameters."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .inputs import Array, Seed, as_count, as_number
+from .likelihood import Likelihood, Params
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A family of distributions for independent observations.
+
+    Parameters
+    ----------
+    logpdf : ``logpdf(x, **params)``, the log-density of each observation (each row) of x.
+    bounds : ``{name: (low, high)}`` for every parameter; None is no bound.
+    name : what to call the model in results and messages.
+    sampler : ``sampler(rng, n, **params)``, for simulation and the parametric bootstrap.
+    start : where to start searching, as a dict or a function from x to one. Rarely needed.
+    fisher : ``fisher(**params)``, the expected information in one observation.
+    outcomes : the values that one observation can take, or a function from the parameters to
+        them. With these, size, power and coverage are exact for small samples.
+    likelihood : how the built-in models supply their closed forms.
+
+    Examples
+    --------
+    >>> geometric = Model(lambda x, p: np.log(p) + (x - 1) * np.log1p(-p), {"p": (0, 1)})
+    >>> round(geometric.loglik([1, 3, 2], p=0.5), 4)
+    -4.1589
+    """
+
+    logpdf: Callable[..., Any]
+    bounds: Mapping[str, Any]
+    _: KW_ONLY
+    name: str = "model"
+    sampler: Callable[..., Any] | None = None
+    start: Params | Callable[[Array], Params] | None = None
+    fisher: Callable[..., Any] | None = None
+    outcomes: ArrayLike | Callable[..., ArrayLike] | None = None
+    likelihood: Callable[["Model", ArrayLike], Likelihood] = Likelihood
+
+    def __post_init__(self) -> None:
+        if not callable(self.logpdf) or not isinstance(self.bounds, Mapping) or not self.bounds:
+            raise ValueError(
+                "A Model needs a function logpdf(x, **params) and a dict of bounds, "
+                "such as {'rate': (0, None)}."
+            )
+        bounds = {name: _as_interval(name, pair) for name, pair in self.bounds.items()}
+        object.__setattr__(self, "bounds", bounds)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}({', '.join(self.names)})>"
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The parameters, in the order that every vector and matrix uses."""
+        return tuple(self.bounds)
+
+    def loglik(self, data: ArrayLike, /, **params: Any) -> Any:
+        """The log-likelihood: -inf out of bounds, and an array if parameters are arrays."""
+        self.require_names(params, complete=True)
+        arrays = np.broadcast_arrays(*(np.asarray(params[k], dtype=float) for k in self.names))
+        inside = np.full(arrays[0].shape, True)
+        for (name, (low, high)), values in zip(self.bounds.items(), arrays, strict=True):
+            if np.isnan(values).any():
+                raise ValueError(f"The parameter {name} is NaN.")
+            inside &= (low <= values) & (values <= high)
+        grid = {name: values[inside] for name, values in zip(self.names, arrays, strict=True)}
+        loglik = np.full(inside.shape, -np.inf)
+        loglik[inside] = self.likelihood(self, data).loglik_on_grid(grid)
+        return loglik if loglik.ndim else float(loglik)
+
+    def sample(self, n: int, rng: Seed = None, **params: float) -> Array:
+        """Draw n observations."""
+        theta = self.check(params, complete=True)
+        return self.draw(np.random.default_rng(rng), as_count(n, "n"), theta)
+
+    def draw(self, rng: np.random.Generator, n: int, theta: Params) -> Array:
+        """`sample`, for arguments that have been checked."""
+        if self.sampler is None:
+            raise ValueError(f"To draw from {self.name}, give its Model a sampler=.")
+        sample = np.asarray(self.sampler(rng, n, **theta))
+        if sample.shape[:1] != (n,):
+            raise ValueError(f"The sampler must return {n} observations, not shape {sample.shape}.")
+        return sample
+
+    def unit_information(self, theta: Params) -> Array:
+        """The expected information in one observation, as a matrix."""
+        if self.fisher is None:
+            raise ValueError(
+                f"The expected information of {self.name} is not known: give its Model a "
+                "fisher=, or use the observed information."
+            )
+        with np.errstate(all="ignore"):
+            matrix = np.atleast_2d(self.fisher(**{k: np.float64(v) for k, v in theta.items()}))
+        if matrix.shape != (len(self.names),) * 2:
+            raise ValueError(f"fisher= must return a square matrix for {', '.join(self.names)}.")
+        return matrix.astype(float)
+
+    def starting_values(self, x: Array) -> Params | None:
+        start = self.start(x) if callable(self.start) else self.start
+        if start is not None:
+            self.require_names(start, complete=True)
+        return start
+
+    def check(self, params: Params, *, complete: bool = False) -> dict[str, float]:
+        """The given parameters as floats, if their names and values are this model's."""
+        self.require_names(params, complete=complete)
+        checked = {name: as_number(params[name], name) for name in self.names if name in params}
+        for name, value in checked.items():
+            low, high = self.bounds[name]
+            if not low <= value <= high:
+                raise ValueError(f"{name} = {value:g} is outside its bounds, {low:g} to {high:g}.")
+        return checked
+
+    def require_names(self, params: Params, *, complete: bool = False) -> None:
+        if not isinstance(params, Mapping):
+            raise ValueError(f"Give parameters as a dict, such as {{{self.names[0]!r}: ...}}.")
+        for name in params:
+            if name not in self.bounds:
+                close = get_close_matches(str(name).lower(), self.names, n=1)
+                raise ValueError(
+                    f"{self.name} has no parameter {name!r}; it has {', '.join(self.names)}."
+                    + (f" Did you mean {close[0]!r}?" if close else "")
+                )
+        if complete and (missing := [name for name in self.names if name not in params]):
+            raise ValueError(f"{self.name} also needs a value for {', '.join(missing)}.")
+
+
+def likelihood_of(model: Model, data: ArrayLike) -> Likelihood:
+    """Bind a model to checked data."""
+    if not isinstance(model, Model):
+        raise ValueError(
+            f"The first argument must be a Model, such as cl.normal, not {type(model).__name__}."
+        )
+    return model.likelihood(model, data)
+
+
+def _as_interval(name: str, pair: Any) -> tuple[float, float]:
+    try:
+        low, high = pair
+        low = -math.inf if low is None else float(low)
+        high = math.inf if high is None else float(high)
+    except (TypeError, ValueError):
+        low = high = math.nan
+    if not low < high:
+        raise ValueError(f"The bounds of {name} must be (low, high) with low < high, not {pair!r}.")
+    return low, high

@@ -1,0 +1,107 @@
+"""A regression's design matrix, and well-conditioned coordinates to fit it in."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..accuracy import precise_product
+from ..inputs import Array, as_rows, as_sample
+from ..likelihood import Params
+
+
+class Span(NamedTuple):
+    """Orthonormal columns Q = X @ T with the same span as some columns X of a design."""
+
+    Q: Array
+    T: Array
+
+
+class Design:
+    """The matrix X with a name for each column."""
+
+    def __init__(self, X: ArrayLike, names: Sequence[str] | None) -> None:
+        rows = as_rows(X, "design matrix X")
+        self.X = np.array(rows.reshape(len(rows), -1), order="F")
+        self.names = _column_names(X, names, self.X.shape[1])
+        self._spans: dict[tuple[str, ...], Span] = {}
+        self.span(self.names)
+
+    def response(self, y: ArrayLike) -> Array:
+        y = as_sample(y, "response y").copy()
+        self.require_rows(len(y))
+        return y
+
+    def require_rows(self, n: int) -> None:
+        if n != len(self.X):
+            raise ValueError(f"X has {len(self.X)} rows, so y must have that length, not {n}.")
+
+    def coefficients(self, theta: Params) -> Array:
+        """Beta as a vector, with 0 for any coefficient that theta leaves out."""
+        return np.array([theta.get(name, 0.0) for name in self.names], dtype=float)
+
+    def predictor(self, theta: Params) -> Array:
+        """X @ beta."""
+        return precise_product(self.X, self.coefficients(theta))
+
+    def span(self, names: Sequence[str]) -> Span:
+        key = tuple(names)
+        if key not in self._spans:
+            columns = self.X[:, [self.names.index(name) for name in key]]
+            self._spans[key] = _orthonormalise(columns, key)
+        return self._spans[key]
+
+    def least_squares(self, target: Array, fixed: Params) -> tuple[Array, np.ndarray, Span]:
+        """Roughly the beta whose X @ beta is nearest the target; its free entries; their span."""
+        free = np.array([name not in fixed for name in self.names])
+        span = self.span([name for name in self.names if name not in fixed])
+        beta = self.coefficients(fixed)
+        beta[free] = span.T @ (span.Q.T @ (target - self.X @ beta))
+        return beta, free, span
+
+
+def _orthonormalise(X: Array, names: Sequence[str]) -> Span:
+    """QR, done twice if need be.
+
+    Plain QR is exact only for a slightly different X, which for a predictor near 1e9 is a
+    noticeably different model. Multiplying X by R^(-1) in twice the precision keeps the span.
+    """
+    if not names:
+        return Span(X, np.empty((0, 0)))
+    if len(X) < len(names):
+        raise ValueError(f"X has {len(X)} rows, too few for its {len(names)} columns.")
+    R = np.linalg.qr(X, mode="r")
+    weakest = _require_independent(R, names, 1e-16)
+    T = np.linalg.inv(R)
+    if weakest > 1e-3:
+        return Span((T.T @ X.T).T, T)
+    Z = precise_product(X, T)
+    Q, correction = np.linalg.qr(Z)
+    _require_independent(correction @ R, names, 2e-15)
+    return Span(Q, T @ np.linalg.inv(correction))
+
+
+def _require_independent(R: Any, names: Sequence[str], tolerance: float) -> float:
+    """How far the columns are from collinear, once each has length 1."""
+    lengths = np.linalg.norm(R, axis=0)
+    _, values, directions = np.linalg.svd(R / np.where(lengths > 0, lengths, 1))
+    if values[-1] <= tolerance or not np.diag(R).all():
+        culprits = [name for name, v in zip(names, directions[-1], strict=True) if abs(v) > 1e-6]
+        raise ValueError(
+            f"The columns of X are collinear ({', '.join(culprits)}), so their coefficients "
+            "cannot be told apart. Drop one of them."
+        )
+    return float(values[-1])
+
+
+def _column_names(X: Any, names: Sequence[str] | None, count: int) -> tuple[str, ...]:
+    if names is None:
+        names = getattr(X, "columns", [f"x{j}" for j in range(count)])
+    labels = (names,) if isinstance(names, str) else tuple(map(str, names))
+    if len(labels) != count or len(set(labels)) != count:
+        raise ValueError(
+            f"X has {count} column(s), its intercept included, so it needs {count} different "
+            f"names, not {list(labels)}."
+        )
+    return labels

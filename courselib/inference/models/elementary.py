@@ -1,0 +1,180 @@
+"""Models whose MLE is a formula: Bernoulli, Poisson, exponential, uniform and normal."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import xlog1py, xlogy
+
+from ..accuracy import centre, divergence, poisson_logpmf
+from ..derivatives import Derivatives
+from ..inputs import UndefinedError, as_sample, require, require_counts
+from ..likelihood import UNBOUNDED, ClosedForm, Estimate, Params
+from ..model import Model
+
+
+class BernoulliLikelihood(ClosedForm):
+    def __init__(self, model: Model, data: ArrayLike) -> None:
+        x = as_sample(data)
+        require((x == 0) | (x == 1), x, "The support of bernoulli is 0 and 1: data must be these")
+        self.model, self.x, self.n, self.k = model, x, len(x), float(x.sum())
+
+    def formula(self, p: Any) -> Any:
+        return xlogy(self.k, p) + xlog1py(self.n - self.k, -p)
+
+    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+        return Estimate(p=fixed.get("p", self.k / self.n))
+
+    def slope_and_curvature(self, p: float) -> Derivatives:
+        n, k = self.n, self.k
+        return Derivatives.along_axes(
+            (k - n * p) / (p * (1 - p)), k / p**2 + (n - k) / (1 - p) ** 2
+        )
+
+
+class PoissonLikelihood(ClosedForm):
+    def __init__(self, model: Model, data: ArrayLike) -> None:
+        x = as_sample(data).copy()
+        require_counts(x, "Data in the support of poisson")
+        self.model, self.x, self.n, self.mean = model, x, len(x), float(x.sum()) / len(x)
+
+    @cached_property
+    def peak(self) -> float:
+        values, frequencies = np.unique(self.x, return_counts=True)
+        return float(frequencies @ poisson_logpmf(values, self.mean))
+
+    def formula(self, rate: Any) -> Any:
+        return self.peak - self.n * divergence(self.mean, rate)
+
+    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+        return Estimate(rate=fixed.get("rate", self.mean))
+
+    def slope_and_curvature(self, rate: float) -> Derivatives:
+        n, mean = self.n, self.mean
+        return Derivatives.along_axes(n * (mean - rate) / rate, n * mean / rate**2)
+
+
+class ExponentialLikelihood(ClosedForm):
+    def __init__(self, model: Model, data: ArrayLike) -> None:
+        x = as_sample(data)
+        require(x >= 0, x, "Data in the support of exponential must not be negative")
+        self.model, self.x, self.n, self.total = model, x, len(x), float(x.sum())
+
+    def formula(self, rate: Any) -> Any:
+        return self.n * np.log(rate) - rate * self.total
+
+    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+        if not fixed and self.total == 0:
+            raise UndefinedError(UNBOUNDED)
+        return Estimate(fixed or {"rate": self.n / self.total})
+
+    def slope_and_curvature(self, rate: float) -> Derivatives:
+        return Derivatives.along_axes(self.n - rate * self.total, self.n, steps=rate)
+
+
+class UniformLikelihood(ClosedForm):
+    def __init__(self, model: Model, data: ArrayLike) -> None:
+        x = as_sample(data)
+        require(x >= 0, x, "Data in the support of uniform must not be negative")
+        self.model, self.x, self.n, self.largest = model, x, len(x), float(x.max())
+
+    def formula(self, theta: Any) -> Any:
+        return np.where(theta >= self.largest, -self.n * np.log(theta), -np.inf)
+
+    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+        if not fixed and self.largest == 0:
+            raise UndefinedError(UNBOUNDED)
+        estimate = Estimate(theta=fixed.get("theta", self.largest))
+        estimate.support = {"theta": (self.largest, math.inf)}
+        return estimate
+
+    def slope_and_curvature(self, theta: float) -> Derivatives:
+        raise UndefinedError(
+            "The support of uniform depends on theta, so the score and the information say "
+            "nothing about it. Use the likelihood ratio, with its exact distribution."
+        )
+
+
+class NormalLikelihood(ClosedForm):
+    def __init__(self, model: Model, data: ArrayLike) -> None:
+        x = as_sample(data)
+        self.model, self.x, self.n = model, x, len(x)
+        self.mean, deviations = centre(x)
+        self.variance = float(deviations @ deviations) / self.n
+
+    def mean_square(self, mu: Any) -> Any:
+        """The mean of (x - mu)^2."""
+        return self.variance + (self.mean - mu) ** 2
+
+    def formula(self, mu: Any, sigma2: Any) -> Any:
+        return -self.n / 2 * (np.log(2 * np.pi * sigma2) + self.mean_square(mu) / sigma2)
+
+    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+        mu = fixed.get("mu", self.mean)
+        if "sigma2" not in fixed and self.mean_square(mu) == 0:
+            raise UndefinedError(UNBOUNDED)
+        return Estimate(mu=mu, sigma2=fixed.get("sigma2", self.mean_square(mu)))
+
+    def slope_and_curvature(self, mu: float, sigma2: float) -> Derivatives:
+        sigma = math.sqrt(sigma2)
+        z, ratio = (self.mean - mu) / sigma, self.mean_square(mu) / sigma2
+        return Derivatives.along_axes(
+            self.n * np.array([z, (ratio - 1) / 2]),
+            self.n * np.array([[1, z], [z, ratio - 1 / 2]]),
+            steps=[sigma, sigma2],
+        )
+
+
+def _likely_counts(rate: float) -> range:
+    """All the counts but those whose total probability is below 1e-16."""
+    reach = 9 * math.sqrt(rate) + 15
+    return range(max(0, int(rate - reach)), int(rate + reach) + 1)
+
+
+bernoulli = Model(
+    lambda x, p: xlogy(x, p) + xlog1py(np.subtract(1, x), -p),
+    {"p": (0, 1)},
+    name="bernoulli",
+    sampler=lambda rng, n, p: rng.binomial(1, p, n),
+    fisher=lambda p: 1 / (p * (1 - p)),
+    outcomes=(0, 1),
+    likelihood=BernoulliLikelihood,
+)
+
+poisson = Model(
+    lambda x, rate: poisson_logpmf(np.asarray(x), rate),
+    {"rate": (0, None)},
+    name="poisson",
+    sampler=lambda rng, n, rate: rng.poisson(rate, n),
+    fisher=lambda rate: 1 / rate,
+    outcomes=_likely_counts,
+    likelihood=PoissonLikelihood,
+)
+
+exponential = Model(
+    lambda x, rate: np.where(np.less(x, 0), -np.inf, np.log(rate) - np.multiply(rate, x)),
+    {"rate": (0, None)},
+    name="exponential",
+    sampler=lambda rng, n, rate: rng.exponential(1 / rate, n),
+    fisher=lambda rate: 1 / rate**2,
+    likelihood=ExponentialLikelihood,
+)
+
+uniform = Model(
+    lambda x, theta: np.where(np.less(x, 0) | np.greater(x, theta), -np.inf, -np.log(theta)),
+    {"theta": (0, None)},
+    name="uniform",
+    sampler=lambda rng, n, theta: rng.uniform(0, theta, n),
+    likelihood=UniformLikelihood,
+)
+
+normal = Model(
+    lambda x, mu, sigma2: -(np.log(2 * np.pi * sigma2) + np.subtract(x, mu) ** 2 / sigma2) / 2,
+    {"mu": (None, None), "sigma2": (0, None)},
+    name="normal",
+    sampler=lambda rng, n, mu, sigma2: rng.normal(mu, math.sqrt(sigma2), n),
+    fisher=lambda mu, sigma2: np.diag([1 / sigma2, 1 / (2 * sigma2**2)]),
+    likelihood=NormalLikelihood,
+)

@@ -1,0 +1,226 @@
+"""Logistic and Poisson regression, fitted by Newton's method on eta = X beta."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, log_expit
+
+from ..accuracy import poisson_logpmf, precise_product
+from ..derivatives import Derivatives
+from ..inputs import Array, ConvergenceError, UndefinedError, require, require_counts
+from ..likelihood import Estimate, Likelihood, Params
+from ..model import Model
+from .design import Design
+from .separation import separated_rows
+
+SEPARATION = (
+    "The MLE does not exist because of separation: the predictors fit {} of the {} responses "
+    "perfectly as coefficients go to infinity. Use score_test, lr_test or map_estimate."
+)
+
+
+class Family(Protocol):
+    """How a response depends on its linear predictor."""
+
+    name: str
+
+    def check(self, y: Array) -> None: ...
+    def logpdf(self, y: Array, eta: Array) -> Array: ...
+    def draw(self, rng: np.random.Generator, eta: Array) -> Any: ...
+    def residual_and_variance(self, y: Array, eta: Array) -> tuple[Array, Array]: ...
+    def first_guess(self, y: Array) -> Array: ...
+    def escape(self, y: Array) -> Array:
+        """The sign of the infinite eta that would fit each response perfectly, or 0."""
+
+
+class Logistic:
+    name = "logistic regression"
+
+    def check(self, y: Array) -> None:
+        require((y == 0) | (y == 1), y, f"The support of {self.name} is 0 and 1: y must be these")
+
+    def logpdf(self, y: Array, eta: Array) -> Array:
+        return log_expit(self.escape(y) * eta)
+
+    def draw(self, rng: np.random.Generator, eta: Array) -> Any:
+        return rng.binomial(1, expit(eta))
+
+    def residual_and_variance(self, y: Array, eta: Array) -> tuple[Array, Array]:
+        sign = self.escape(y)
+        miss = expit(-sign * eta)
+        return sign * miss, miss * expit(sign * eta)
+
+    def first_guess(self, y: Array) -> Array:
+        return self.escape(y)
+
+    def escape(self, y: Array) -> Array:
+        return 2 * y - 1
+
+
+class Poisson:
+    name = "poisson regression"
+
+    def check(self, y: Array) -> None:
+        require_counts(y, f"Responses in the support of {self.name}")
+
+    def logpdf(self, y: Array, eta: Array) -> Array:
+        # The mean itself would underflow below eta = -745.
+        floor = np.maximum(eta, -700)
+        return poisson_logpmf(y, np.exp(np.minimum(floor, 700))) + y * (eta - floor)
+
+    def draw(self, rng: np.random.Generator, eta: Array) -> Any:
+        return rng.poisson(np.exp(eta))
+
+    def residual_and_variance(self, y: Array, eta: Array) -> tuple[Array, Array]:
+        mean = np.exp(eta)
+        return y - mean, mean
+
+    def first_guess(self, y: Array) -> Array:
+        return np.log(y + 0.5)
+
+    def escape(self, y: Array) -> Array:
+        return np.where(y == 0, -1.0, 0.0)
+
+
+def logistic_regression(X: ArrayLike, names: Sequence[str] | None = None) -> Model:
+    """The model y ~ Bernoulli(p) with logit(p) = X beta. X holds its own intercept column."""
+    return _regression(Logistic(), Design(X, names))
+
+
+def poisson_regression(X: ArrayLike, names: Sequence[str] | None = None) -> Model:
+    """The model y ~ Poisson(rate) with log(rate) = X beta. X holds its own intercept column."""
+    return _regression(Poisson(), Design(X, names))
+
+
+def _regression(family: Family, design: Design) -> Model:
+    def logpdf(y: ArrayLike, /, **beta: float) -> Array:
+        return family.logpdf(np.asarray(y), design.predictor(beta))
+
+    def sampler(rng: np.random.Generator, n: int, /, **beta: float) -> Any:
+        design.require_rows(n)
+        return family.draw(rng, design.predictor(beta))
+
+    def fisher(**beta: float) -> Array:
+        eta = design.predictor(beta)
+        variance = family.residual_and_variance(np.zeros_like(eta), eta)[1]
+        return (design.X.T * variance) @ design.X / len(eta)
+
+    return Model(
+        logpdf,
+        dict.fromkeys(design.names, (None, None)),
+        name=family.name,
+        sampler=sampler,
+        fisher=fisher,
+        likelihood=lambda model, y: GlmLikelihood(model, family, design, y),
+    )
+
+
+class GlmLikelihood(Likelihood):
+    def __init__(self, model: Model, family: Family, design: Design, y: ArrayLike) -> None:
+        self.model, self.family, self.design, self.x = model, family, design, design.response(y)
+        self.n = len(self.x)
+        family.check(self.x)
+
+    def predictor(self, theta: Params) -> Array:
+        if isinstance(theta, Estimate) and theta.unrounded is not None:
+            return theta.unrounded
+        return self.design.predictor(theta)
+
+    def loglik(self, theta: Params) -> float:
+        return float(self.family.logpdf(self.x, self.predictor(theta)).sum())
+
+    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+        family, y = self.family, self.x
+        beta, free, (Q, T) = self.design.least_squares(family.first_guess(y), fixed)
+        first = precise_product(self.design.X, beta)
+        move, peaked = _newton(family, y, Q, first, iterations=25)
+        separated = np.zeros(self.n, bool) if peaked else separated_rows(Q, family.escape(y))
+        eta = first + Q @ move
+        if separated.any():
+            # The supremum: these rows are fitted perfectly, and the rest as well as they can be.
+            rest = ~separated
+            eta[separated] = 1e3 * family.escape(y)[separated]
+            span = _range_of(Q[rest])
+            eta[rest] += span @ _converged_newton(family, y[rest], span, eta[rest])
+        elif not peaked:
+            move += _converged_newton(family, y, Q, eta)
+            eta = first + Q @ move
+        beta[free] += T @ move
+        estimate = Estimate(zip(self.design.names, beta.tolist(), strict=True))
+        estimate.unrounded = eta
+        if separated.any():
+            estimate.no_maximum = SEPARATION.format(separated.sum(), self.n)
+        return estimate
+
+    def derivatives(self, theta: Params, free: Sequence[str]) -> Derivatives:
+        Q, T = self.design.span(free)
+        with np.errstate(over="ignore", invalid="ignore"):
+            residual, variance = self.family.residual_and_variance(self.x, self.predictor(theta))
+            R = np.linalg.qr(Q * np.sqrt(variance)[:, None], mode="r")
+        if not (np.isfinite(R).all() and np.diag(R).all()):
+            raise UndefinedError("The information is singular at these coefficients. Use lr_test.")
+        # In these directions the information X' W X is the identity.
+        whitener = np.linalg.inv(R)
+        return Derivatives(whitener.T @ (Q.T @ residual), np.eye(len(R)), T @ whitener)
+
+    def expected_derivatives(self, theta: Params, free: Sequence[str]) -> Derivatives:
+        return self.derivatives(theta, free)  # The information does not involve y.
+
+
+def _newton(family: Family, y: Array, Q: Array, eta: Array, iterations: int) -> tuple[Array, bool]:
+    """The move in the span of Q that maximises the likelihood, and whether it is a clear peak."""
+    move = np.zeros(Q.shape[1])
+    if not len(move):
+        return move, True
+    for _ in range(iterations):
+        residual, variance = family.residual_and_variance(y, np.minimum(eta, 600))
+        values, axes = np.linalg.eigh((Q.T * variance) @ Q)
+        floor = max(1e-15 * values[-1], 1e-100)
+        step = axes @ (axes.T @ (Q.T @ residual) / np.maximum(values, floor))
+        change = Q @ step
+        length = _step_length(family, y, eta, change)
+        move, eta = move + length * step, eta + length * change
+        if np.all(np.abs(change) < 1e-7 * (1 + np.abs(eta))):
+            return move, bool(values[0] > 1e-8 * max(values[-1], 1))
+    return move, False
+
+
+def _step_length(family: Family, y: Array, eta: Array, change: Array) -> float:
+    """The share of a Newton step to take so that the likelihood rises."""
+    largest = float(np.abs(change).max())
+    length = min(1.0, (10 + 2 * float(np.abs(eta).max())) / max(largest, 1))
+    # Within 0.6 of eta no variance can double, so such a step cannot overshoot.
+    while length * largest > 0.6 and not _gains(family, y, eta, length * change):
+        length /= 2
+    return length
+
+
+def _gains(family: Family, y: Array, eta: Array, change: Array) -> bool:
+    """Whether a step gains. It must if it ends still going uphill, which is cheaper to see."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        after = family.residual_and_variance(y, eta + change)[0] @ change
+        return bool(
+            after >= 0 or family.logpdf(y, eta + change).sum() > family.logpdf(y, eta).sum()
+        )
+
+
+def _converged_newton(family: Family, y: Array, Q: Array, eta: Array) -> Array:
+    """Newton's method, for as long as it takes, where a maximum is known to exist."""
+    move = np.zeros(Q.shape[1])
+    for _ in range(40):
+        more, peaked = _newton(family, y, Q, eta + Q @ move, iterations=25)
+        move += more
+        before, after = (family.logpdf(y, eta + Q @ m).sum() for m in (move - more, move))
+        if peaked or abs(after - before) < 1e-12 * (1 + abs(after)):
+            return move
+    raise ConvergenceError(f"Newton's method did not converge for this {family.name}.")
+
+
+def _range_of(rows: Array) -> Array:
+    """An orthonormal basis for the columns, which may be dependent."""
+    if not len(rows):
+        return np.empty((0, 0))
+    vectors, values, _ = np.linalg.svd(rows, full_matrices=False)
+    return vectors[:, values > 1e-9]

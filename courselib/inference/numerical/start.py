@@ -1,0 +1,80 @@
+"""Where to begin a search, and where the data themselves bound a parameter."""
+
+import math
+
+import numpy as np
+
+from ..inputs import Array
+from .surface import Surface, with_entry
+
+
+def guess(surface: Surface, x: Array) -> Array:
+    """The best mix of the data's locations and scales, tried one parameter at a time."""
+    locations, scales = _landmarks(x)
+    options = [
+        _options(low, high, locations, scales)
+        for low, high in zip(surface.low, surface.high, strict=True)
+    ]
+    theta = _possible_mix(surface, options)
+    height = surface(theta)
+    for _ in range(min(len(theta), 3)):
+        before = height
+        for j, values in enumerate(options):
+            for value in values:
+                trial = with_entry(theta, j, value)
+                if height < (found := surface(trial)) < math.inf:
+                    theta, height = trial, found
+        if height == before:
+            break
+    return theta
+
+
+def within_support(surface: Surface, theta: Array, x: Array) -> Surface:
+    """Tighten the bounds where a parameter cannot pass the data, like a Pareto's minimum."""
+    low, high = surface.low.copy(), surface.high.copy()
+    for column in x.reshape(len(x), -1).T:
+        for edge, outward, bounds in ((column.min(), 1, high), (column.max(), -1, low)):
+            nudge = outward * max(8 * np.spacing(abs(edge)), 1e-140)
+            for j in np.flatnonzero((low < edge) & (edge < high)):
+                if surface(with_entry(theta, j, edge + nudge)) == -math.inf and (
+                    surface(with_entry(theta, j, edge - nudge)) > -math.inf
+                ):
+                    bounds[j] = edge
+    return Surface(surface.function, low, high)
+
+
+def _landmarks(x: Array) -> tuple[list[float], list[float]]:
+    """Values that a location parameter, and a scale or rate parameter, might be close to."""
+    locations, scales = [0.0], [1.0]
+    for column in np.sort(x.reshape(len(x), -1).T):
+        size, spread = np.abs(column).mean(), column.std()
+        margin = spread or size or 1.0
+        quartiles = column[[len(column) // 2, len(column) // 4, 3 * len(column) // 4]]
+        locations += [*quartiles, column[0] - margin, column[-1] + margin, column[0] / 2]
+        locations += [np.log(size), -np.log(size)]
+        scales += [size, 1 / size, spread, 1 / spread, spread**2]
+    return locations, scales
+
+
+def _options(low: float, high: float, locations: list[float], scales: list[float]) -> list[float]:
+    if math.isfinite(low) and math.isfinite(high):
+        values = [low + (high - low) * share for share in (0.5, 0.1, 0.9)]
+        values += [low + scale for scale in scales]
+    elif math.isfinite(low):
+        values = [low + scale for scale in scales] + [low + abs(low)]
+    elif math.isfinite(high):
+        values = [high - scale for scale in scales] + [high - abs(high)]
+    else:
+        values = [0.0, 1.0, -1.0]
+    return [value for value in dict.fromkeys(values + locations) if low < value < high]
+
+
+def _possible_mix(surface: Surface, options: list[list[float]]) -> Array:
+    """Values under which the data are possible, if any can be found."""
+    theta = np.array([values[0] for values in options])
+    if not math.isfinite(surface(theta)):
+        rng = np.random.default_rng(0)
+        for trial in np.column_stack([rng.choice(values, 300) for values in options]):
+            if math.isfinite(surface(trial)):
+                return trial
+    return theta

@@ -1,0 +1,1 @@
+"""Permutation tests: the plain versions to read, and fast ones that give the same answers."""

@@ -1,0 +1,69 @@
+"""Decide which statistics tie, when 0.1 + 0.2 and 0.3 differ as floats."""
+
+from collections.abc import Callable
+from decimal import Decimal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..accuracy import EPS
+from ..inputs import Array, as_sample
+
+
+def as_decimals(values: ArrayLike, what: str) -> Array:
+    """A sample in which the single-precision 0.1 has become the double-precision 0.1."""
+    sample = as_sample(values, what)
+    original = np.asarray(values)
+    if original.dtype in (np.float16, np.float32):
+        return original.astype(str).astype(float).ravel()
+    return sample
+
+
+def exact_units(z: Array, centred: bool) -> tuple[Array, float, float]:
+    """The data in units that suit adding them up, that unit, and each value's uncertainty.
+
+    Data that were written down as decimals become whole numbers of their last decimal place,
+    with no uncertainty. Others may be off by a rounding or two.
+    """
+    middle = float(np.sort(z)[len(z) // 2]) if centred else 0.0
+    decimals = [Decimal(repr(value)).normalize() for value in z.tolist()]
+    if any(len(d.as_tuple().digits) > 15 for d in decimals):
+        return z - middle, 1.0, EPS * float(np.abs(z).max())
+    place = min((int(d.as_tuple().exponent) for d in decimals if d), default=0)
+    place = max(place, max(d.adjusted() for d in decimals) - 100)
+    origin = Decimal(repr(middle))
+    return np.array([float((d - origin).scaleb(-place)) for d in decimals]), 10.0**place, 0.0
+
+
+def sum_tolerance(w: Array, uncertainty: float, terms: int) -> float:
+    """How far apart two sums of `terms` values of w can be when they are truly equal."""
+    total = float(np.abs(w).sum())
+    if uncertainty == 0 and len(w) * total < 2**52:
+        # Whole numbers add exactly, and distinct statistics differ by 1 / len(w) or more.
+        return 0.5 / len(w)
+    return 2 * terms * uncertainty + 4 * EPS * total
+
+
+def rounding_of(statistic: Callable[[Array], float], z: Array, null: Array) -> float:
+    """How far rounding can move any statistic, found by nudging the data's last digits."""
+    distinct, positions = np.unique(z, return_inverse=True)
+    finite = null[np.isfinite(null)]
+    if not len(finite):
+        return 0.0
+    observed, rng = statistic(z), np.random.default_rng(0)
+    with np.errstate(invalid="ignore"):
+        nudged = distinct + np.spacing(distinct) * rng.integers(-4, 5, (16, len(distinct)))
+        changes = np.abs([statistic(values[positions]) - observed for values in nudged])
+    # A large change is no rounding: it is a value crossing a threshold, as in mean(x > 5).
+    small = changes[changes < 1e-3 * np.ptp(finite)]
+    typical = max(float(np.median(np.abs(finite))), abs(observed) if np.isfinite(observed) else 0)
+    return 2 * float(small.max(initial=0)) + 64 * EPS * typical
+
+
+def count_extreme(null: Array, observed: float, alternative: str, tolerance: float) -> int:
+    """How many statistics are at least as extreme as the observed one, ties included."""
+    if alternative == "two-sided":
+        return int(np.count_nonzero(np.abs(null) >= abs(observed) - tolerance))
+    if alternative == "greater":
+        return int(np.count_nonzero(null >= observed - tolerance))
+    return int(np.count_nonzero(null <= observed + tolerance))

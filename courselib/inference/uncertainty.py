@@ -1,0 +1,139 @@
+"""Standard errors for any function of the parameters or of the data."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .estimation import Fit, mle, normal_quantile
+from .inputs import Array, Seed, UndefinedError, as_count, as_level, as_number, as_rows
+from .model import Model
+from .numerical.differences import extrapolate, representable
+
+
+@dataclass(frozen=True, repr=False)
+class DeltaResult:
+    """A function of the MLE, with its standard error."""
+
+    estimate: float
+    se: float
+
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        """estimate +/- z * se."""
+        margin = normal_quantile(level) * self.se
+        return self.estimate - margin, self.estimate + margin
+
+    def __repr__(self) -> str:
+        return f"Delta method: estimate = {self.estimate:.6g}, se = {self.se:.4g}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BootstrapResult:
+    """A statistic, and its value on each resample."""
+
+    estimate: float
+    replicates: Array
+
+    @property
+    def se(self) -> float:
+        return float(self.replicates.std(ddof=1))
+
+    @property
+    def bias(self) -> float:
+        return float(self.replicates.mean()) - self.estimate
+
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        """The percentile interval."""
+        tail = (1 - as_level(level)) / 2
+        low, high = np.quantile(self.replicates, [tail, 1 - tail]).tolist()
+        return low, high
+
+    def __repr__(self) -> str:
+        return (
+            f"Bootstrap of {len(self.replicates):,} resamples: estimate = {self.estimate:.6g}, "
+            f"se = {self.se:.4g}, bias = {self.bias:.2g}"
+        )
+
+
+def delta_method(fit: Fit, function: Callable[..., float]) -> DeltaResult:
+    """The standard error of g(MLE): the square root of g' V g, for the gradient g and cov V.
+
+    `function` takes the parameters that it needs, by name.
+
+    >>> import courselib as cl
+    >>> delta_method(cl.mle(cl.exponential, [1, 2, 3, 6]), lambda rate: 1 / rate)
+    Delta method: estimate = 3, se = 1.5
+    """
+    wanted = _parameters_of(function, fit.model)
+
+    def g(theta: Array) -> float:
+        params = fit.params | dict(zip(fit.free, theta, strict=True))
+        return function(**{name: params[name] for name in wanted})
+
+    theta, cov_root = np.array([fit.params[name] for name in fit.free]), fit.cov_root
+    estimate = as_number(g(theta), "The function's value at the MLE")
+    return DeltaResult(estimate, math.hypot(*_slopes(g, theta, cov_root)))
+
+
+def bootstrap(
+    statistic: Callable[[Array], float],
+    data: ArrayLike,
+    *,
+    model: Model | None = None,
+    n_resamples: int = 2000,
+    rng: Seed = None,
+) -> BootstrapResult:
+    """Recompute a statistic on rows drawn with replacement, or on draws from a fitted model.
+
+    >>> round(bootstrap(np.mean, [3, 5, 7, 18, 43, 85], rng=1).se)
+    12
+    """
+    x, generator = as_rows(data), np.random.default_rng(rng)
+    fitted = mle(model, x).params if model is not None else {}
+
+    def resample() -> Array:
+        if model is None:
+            return x[generator.integers(len(x), size=len(x))]
+        return model.draw(generator, len(x), fitted)
+
+    estimate = as_number(statistic(x.copy()), "The statistic")
+    replicates = [
+        as_number(statistic(resample()), "The statistic of every resample")
+        for _ in range(as_count(n_resamples, "n_resamples", least=2))
+    ]
+    return BootstrapResult(estimate, np.array(replicates))
+
+
+def _parameters_of(function: Callable[..., float], model: Model) -> list[str]:
+    arguments = inspect.signature(function).parameters.values()
+    if any(each.kind is each.VAR_KEYWORD for each in arguments):
+        return list(model.names)
+    wanted = [a.name for a in arguments if a.name in model.names or a.default is a.empty]
+    model.require_names(dict.fromkeys(wanted))
+    return wanted
+
+
+def _slopes(g: Callable[[Array], float], theta: Array, directions: Array) -> Array:
+    """The derivative of g along each column of `directions`."""
+    units = np.abs(directions).max(axis=1, keepdims=True, initial=0)
+    for length in (1e-1, 1e-3, 1e-5):
+        steps = representable(length * directions, theta, levels=5)
+
+        def estimate(h: float, steps: Array = steps) -> Any:
+            return np.array([g(theta + h * s) - g(theta - h * s) for s in steps.T]) / (2 * h)
+
+        try:
+            with np.errstate(all="ignore"):
+                slopes, error = extrapolate(estimate, order=2, levels=5)
+            if error < 1e-5 * np.abs(slopes).max():
+                return slopes @ np.linalg.solve(steps / units, directions / units)
+        except (ValueError, ArithmeticError):  # The step left the function's domain.
+            continue
+    raise UndefinedError(
+        "The function has no slope at the MLE, or a slope of zero, so the delta method does not "
+        "apply. Use bootstrap."
+    )
