@@ -280,3 +280,15 @@ def shoes() -> Dataset:
         "p. 100. New York: Wiley."
     )
     return load(shoes, source, _MASS)
+
+
+def batters() -> Dataset:
+    """Eighteen baseball players' first 45 at-bats of 1970, and the rest of their season.
+
+    name. hits: in the first 45 at-bats. later_at_bats, later_average: after those.
+    """
+    source = (
+        "Efron, B. and Morris, C. (1975). Data analysis using Stein's estimator and its "
+        "generalizations. Journal of the American Statistical Association 70, 311-319."
+    )
+    return load(batters, source, _FACTS)
