@@ -18,3 +18,6 @@ c.GenerateAssignment.exporter_class = "courselib.grading.plugin.converters.Gener
 
 # Formgrader shows the model answer and rubric beside each written answer.
 c.HTMLExporter.preprocessors = ["courselib.grading.plugin.formgrader.MarkersView"]
+
+# `nbgrader export` leaves a score that is not known empty, where its default is 0.
+c.ExportApp.plugin_class = "courselib.grading.plugin.export.Export"

@@ -30,7 +30,7 @@ def folder_digest(folder: Path) -> str:
 
 def _file_digest(path: Path) -> bytes:
     try:
-        if not path.is_file():  # reading a pipe would never end
+        if path.is_symlink() or not path.is_file():  # reading one of these may never end
             return b"not a file"
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").digest()

@@ -1,8 +1,9 @@
 """Markdown, maths and code as HTML that needs no script and can run none."""
 
+import html
+import keyword
 import re
 from functools import cache, lru_cache
-from typing import Any
 
 import nh3
 from latex2mathml.converter import convert
@@ -10,15 +11,29 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import PythonLexer
 
 # Longer texts are shown as they were typed. No answer comes near these.
-MAX_FORMATTED = 50_000  # characters of Markdown or code, pictures aside
+MAX_FORMATTED = 50_000  # characters of Markdown, pictures aside
 MAX_FORMULA = 5_000
 
 _PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+")
+_TOKEN = re.compile(
+    rf"""(?P<remark>\#.*)
+    |(?P<string>(?P<triple>\"\"\"|\'\'\')(?s:.*?)(?:(?P=triple)|\Z)
+        |(?P<quote>["'])(?:\\.|.)*?(?:(?P=quote)|$))
+    |\b(?:(?P<keyword>{"|".join(keyword.kwlist)})\b
+        |(?P<number>\d[\w.]*)
+        |(?<=def\ )(?P<defined>\w+))""",
+    re.VERBOSE | re.MULTILINE,
+)
+# Common LaTeX that the converter lacks or sets badly, and equivalents that it sets well.
+_RESPELLINGS = (
+    (r"\\(begin|end)\{(?:aligned|align|split)\}", r"\\\1{align*}"),
+    (r"\\(?:begin|end)\{equation\*?\}", ""),
+    (r"\\(arg|log|ln|exp)(?![A-Za-z])", r"\\operatorname{\1}"),
+    (r"\\operatorname\*", r"\\operatorname"),
+    (r"\\(mathcal|mathbb|mathbf) +([A-Za-z])", r"\\\1{\2}"),
+)
 _MATHML = (
     "math menclose merror mfrac mi mmultiscripts mn mo mover mpadded mphantom mroot mrow mspace "
     "msqrt mstyle msub msubsup msup mtable mtd mtext mtr munder munderover"
@@ -38,9 +53,9 @@ def markdown(text: str, trusted: bool = False) -> Markup:
     """HTML in the text is shown as text, unless the text is the instructor's (`trusted`)."""
     if len(_PICTURE.sub("", text)) > MAX_FORMATTED:
         return Markup("<pre>{}</pre>").format(text)
-    html = _parser(trusted).render(text.encode(errors="replace").decode())
+    page = _parser(trusted).render(text.encode(errors="replace").decode())
     # The converter of formulas passes \text{<script>} and \href through.
-    return Markup(_cleaner().clean(html))
+    return Markup(_cleaner().clean(page))
 
 
 @lru_cache(maxsize=256)
@@ -49,37 +64,40 @@ def line(text: str) -> Markup:
     return Markup(_cleaner().clean(_parser(False).renderInline(text)))
 
 
-@lru_cache(maxsize=256)
 def code(source: str) -> Markup:
-    body = (
-        escape(source) if len(source) > MAX_FORMATTED else Markup(highlight(source, *_pygments()))
+    """Python, coloured by one pattern: Pygments takes longer than all the rest of a page."""
+    coloured = _TOKEN.sub(_span, html.escape(source, quote=False))
+    return Markup(f'<pre class="code">{coloured}</pre>')
+
+
+def _span(token: re.Match[str]) -> str:
+    return f'<span class="{token.lastgroup}">{token[0]}</span>'
+
+
+@cache
+def _parser(trusted: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": trusted}).enable(["table", "strikethrough"])
+    parser.use(
+        dollarmath_plugin,
+        allow_labels=False,
+        double_inline=True,
+        renderer=lambda tex, options: _formula(tex, options["display_mode"]),
     )
-    return Markup('<pre class="code">{}</pre>').format(body)
+    return parser.use(amsmath_plugin, renderer=lambda tex: _formula(tex, True))
 
 
-@cache
-def _pygments() -> tuple[PythonLexer, HtmlFormatter]:
-    return PythonLexer(), HtmlFormatter(nowrap=True)
-
-
-@cache
-def _parser(html: bool) -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": html}).enable(["table", "strikethrough"])
-    parser.use(dollarmath_plugin, allow_labels=False, double_inline=True, renderer=_formula)
-    return parser.use(amsmath_plugin, renderer=lambda tex: _formula(tex, {"display_mode": True}))
-
-
-def _formula(tex: str, options: dict[str, Any]) -> str:
+@lru_cache(maxsize=1024)
+def _formula(tex: str, display: bool) -> str:
     typed = f"<code>{escape(tex)}</code>"
     if len(tex) > MAX_FORMULA:
         return typed
-    # The converter sets `aligned` as one line and numbers `align`; it gets `align*` right.
-    tex = re.sub(r"\\(begin|end)\{(?:aligned|align|split)\}", r"\\\1{align*}", tex)
-    tex = re.sub(r"\\(?:begin|end)\{equation\*?\}", "", tex)
+    for pattern, equivalent in _RESPELLINGS:
+        tex = re.sub(pattern, equivalent, tex)
     try:
-        mathml = convert(tex, display="block" if options["display_mode"] else "inline")
+        mathml = convert(tex, display="block" if display else "inline")
     except Exception:  # it has no one base class for bad LaTeX
         return typed
+    mathml = mathml.replace("<mi>&#x0007E;</mi>", "<mo>&#x0223C;</mo>")  # \sim is a relation
     return re.sub(r"<mtext>(.*?)</mtext>", _as_text, mathml)
 
 

@@ -115,3 +115,23 @@ def mark(course, student, cell, score, comment=None, name=NAME):
         if comment is not None:
             update = f"UPDATE comment SET manual_comment = :comment {where}"
             assert db.execute(update, values).rowcount == 1
+
+
+# Every way that we know to get a script or a request into a page. Each would set `window.ran`.
+ACTIVE_TEXT = r"""Plain words.
+
+<script>window.ran = 1</script>
+
+<img src=x onerror="window.ran = 1"> <svg onload="window.ran = 1"></svg>
+</div></textarea><iframe srcdoc="<script>parent.ran = 1</script>"></iframe>
+
+[link](javascript:window.ran=1) ![picture](http://127.0.0.1:9/tracker.png)
+
+$\text{<img src=x onerror=window.ran=1>}$ $\href{javascript:window.ran=1}{x}$
+$\style{x" onmouseover="window.ran=1}{y}$ $$</math><img src=x onerror=window.ran=1>$$
+
+```mermaid
+<img src=x onerror="window.ran = 1">
+```
+"""
+ACTIVE_ID = '"><img src=x onerror=window.ran=1>'

@@ -5,7 +5,7 @@ import json
 import sqlite3
 
 from courselib.course import Course
-from courselib.grading.assignment import Assignment, Cell, Role, _library_digest
+from courselib.grading.assignment import Assignment, Cell, Role, library_digest
 
 _NOUNS = {Role.TEST: "test", Role.WRITTEN: "question", Role.TASK: "task"}
 
@@ -14,7 +14,7 @@ def current(db: sqlite3.Connection, course: Course, name: str) -> Assignment:
     """`Assignment.load`, which needs nbgrader's slow import only if the source has changed."""
     paths = (course.source(name), course.specimens(name))
     contents = [path.read_bytes() if path.is_file() else None for path in paths]
-    key = hashlib.sha256(repr((name, contents, _library_digest())).encode()).hexdigest()
+    key = hashlib.sha256(repr((name, contents, library_digest())).encode()).hexdigest()
     if row := db.execute("SELECT * FROM courselib_edition WHERE key = ?", [key]).fetchone():
         return _decode(row["assignment"], course)
     assignment = Assignment.load(course, name)

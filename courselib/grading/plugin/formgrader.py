@@ -19,6 +19,7 @@ _STYLE = """<style>
 .side-by-side > * { min-width: 0; overflow-x: auto; }
 .model-answer { padding: .6em 1em; background: #eef6ee; border-radius: 4px; }
 .rendered_html img { max-width: 100%; border: 0; }
+math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", "DejaVu Math TeX Gyre"; }
 math[display="block"] { margin: .6em 0; }
 mtd[columnalign="right"] { text-align: -webkit-right; padding-right: 0; }
 mtd[columnalign="left"] { text-align: -webkit-left; padding-left: 0; }

@@ -1,0 +1,126 @@
+"""nbgrader's own commands, run in a course folder."""
+
+import csv
+import os
+import subprocess
+import sys
+
+import pytest
+
+from courselib.grading import batch
+from courselib.grading.feedback import page_path
+from courselib.grading.gradebook import standings
+from tests.grading.courses import (
+    NAME,
+    SECRETS,
+    WRONG_SPREAD,
+    hand_in,
+    make_course,
+    mark,
+    notebook,
+)
+from tests.grading.standin import use_standin
+
+
+@pytest.fixture
+def course(tmp_path):
+    return make_course(tmp_path / "course")
+
+
+def nbgrader(course, *arguments, status=0):
+    done = subprocess.run(
+        [sys.executable, "-m", "nbgrader", *arguments],
+        cwd=course.root,
+        env=os.environ | {"JUPYTER_CONFIG_DIR": str(course.root.parent)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == status, done.stderr
+    return done.stderr
+
+
+def escaping_notebook(course):
+    path = course.root / "escaped.txt"
+    code = f"try:\n    open({str(path)!r}, 'w')\nexcept OSError:\n    pass\n{WRONG_SPREAD}"
+    return notebook(spread=code), path
+
+
+def test_autograde_is_confined_and_handles_damaged_files_with_no_gradebook(course):
+    data, escape = escaping_notebook(course)
+    hand_in(course, "s1", data, "renamed.ipynb")
+    hand_in(course, "s2", notebook()[:100])
+    hand_in(course, "s3", b"%PDF-1.7", "ps0.pdf")
+    hand_in(course, "s4", notebook())
+    nbgrader(course, "autograde", NAME, "--CourseDirectory.student_id_exclude=s4")
+    found = standings(course, NAME)
+    assert [(s.auto_score, s.outdated) for s in found] == [
+        (2, False),
+        (None, False),
+        (None, False),
+        (None, True),
+    ]
+    assert not escape.exists()
+
+
+def test_autograde_runs_nothing_if_the_plug_in_cannot_be_loaded(course, monkeypatch):
+    use_standin(monkeypatch)
+    hand_in(course, "s1", notebook())
+    batch.grade(course, NAME)
+    data, escape = escaping_notebook(course)
+    hand_in(course, "s1", data)
+    config = course.root / "nbgrader_config.py"
+    config.write_text(config.read_text().replace("courselib.", "not_installed."))
+    assert "not_installed" in nbgrader(course, "autograde", NAME, "--force", status=1)
+    assert not escape.exists()
+
+
+def test_export_leaves_unknown_scores_empty(course, monkeypatch):
+    use_standin(monkeypatch)
+    for student, data in {"=1+1": notebook(why=""), "s2": notebook(), "s3": b""}.items():
+        hand_in(course, student, data)
+    batch.grade(course, NAME)
+    nbgrader(course, "export")
+    with (course.root / "grades.csv").open(encoding="utf-8-sig") as file:
+        rows = [(row["student_id"], row["score"]) for row in csv.DictReader(file)]
+    assert rows == [("'=1+1", "5"), ("s2", ""), ("s3", "")]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="nbgrader has no exchange on Windows")
+def test_a_round_through_the_exchange_returns_our_page(course, tmp_path, monkeypatch):
+    from nbgrader.apps import NbGraderAPI
+    from traitlets.config.loader import PyFileConfigLoader
+
+    def api(folder):
+        monkeypatch.chdir(folder)
+        config = PyFileConfigLoader("nbgrader_config.py", str(course.root)).load_config()
+        config.CourseDirectory.root = str(course.root)
+        config.Exchange.root, config.Exchange.cache = str(exchange), str(tmp_path / "cache")
+        return NbGraderAPI(config=config)
+
+    def as_student(step):
+        student = api(home)
+        student.coursedir.assignment_id = NAME
+        parts = {"coursedir": student.coursedir, "authenticator": student.authenticator}
+        getattr(student.exchange, step)(parent=student, **parts).start()
+
+    use_standin(monkeypatch)
+    exchange, home = tmp_path / "exchange", tmp_path / "home"
+    for folder in (exchange, home, course.release(NAME).parent):
+        folder.mkdir(parents=True)
+    course.release(NAME).write_bytes(notebook())
+    assert api(course.root).release_assignment(NAME)["success"]
+    as_student("FetchAssignment")
+    as_student("Submit")
+    assert api(course.root).collect(NAME)["success"]
+    [standing] = batch.grade(course, NAME).standings
+    assert api(course.root).get_autograded_students(NAME) == {standing.student}
+
+    mark(course, standing.student, "why", 4, "Well argued.")
+    assert api(course.root).generate_feedback(NAME)["success"]
+    assert api(course.root).release_feedback(NAME)["success"]
+    as_student("FetchFeedback")
+    [fetched] = home.rglob("*.html")
+    text = fetched.read_text(encoding="utf-8")
+    assert text == page_path(course, standing.student, NAME).read_text(encoding="utf-8")
+    assert "Well argued." in text
+    assert not [secret for secret in SECRETS if secret in text]
