@@ -33,3 +33,12 @@ class Verdict:
     # Plain text, to be shown as it is; some of it may come from the student's code.
     messages: tuple[str, ...] = ()
     attempted: bool = True
+
+    @property
+    def earned(self) -> float:
+        return float(sum(aspect.points for aspect in self.aspects if aspect.passed))
+
+    def __str__(self) -> str:
+        lines = [f"{a.name}: {a.points * a.passed:g} of {a.points:g}" for a in self.aspects]
+        lines += self.messages
+        return "\n".join(lines + [f"Likely cause: {self.mistake}"] * bool(self.mistake))

@@ -1,36 +1,20 @@
 """An assignment as the grader sees it: the source notebook's cells, each with its role."""
 
+from __future__ import annotations
+
 import hashlib
 import warnings
 from dataclasses import dataclass
-from enum import Enum
 from functools import cache
 from pathlib import Path
-from typing import Any
-
-import nbformat
+from typing import TYPE_CHECKING, Any
 
 from courselib.course import Course, CourseError
+from courselib.runner.cells import Cell, Role
 
-
-class Role(Enum):
-    GIVEN = "given"  # text, or code that the students only run
-    ANSWER = "answer"  # code that test cells grade
-    WRITTEN = "written"  # an answer that a person marks
-    TASK = "task"  # a statement that a person gives marks for
-    TEST = "test"
-
-
-@dataclass(frozen=True)
-class Cell:
-    id: str  # nbgrader's grade_id, or the Jupyter id where there is none
-    jupyter_id: str
-    role: Role
-    kind: str  # "code", "markdown" or "raw"
-    source: str  # with solutions and hidden tests
-    starter: str  # without them
-    points: float
-    metadata: dict[str, Any]  # as released, with nbgrader's checksum
+# nbformat and nbgrader take seconds to import, and a run with nothing to grade needs neither.
+if TYPE_CHECKING:
+    import nbformat
 
 
 @dataclass(frozen=True)
@@ -43,14 +27,14 @@ class Assignment:
     fingerprint: str  # changes whenever anything that decides a result does
 
     @classmethod
-    def load(cls, course: Course, name: str) -> "Assignment":
+    def load(cls, course: Course, name: str) -> Assignment:
         source = read_source(course.source(name))
         released = strip_source(source)
-        cells = tuple(map(_cell, source.cells, released.cells))
+        cells = tuple(map(Cell.of, source.cells, released.cells))
         path = course.specimens(name)
         specimens = path.read_text(encoding="utf-8") if path.exists() else ""
-        deciding = [(c.id, c.role, c.source, c.points, c.metadata.get("tags")) for c in cells]
-        digest = hashlib.sha256(repr((deciding, specimens, _library_digest())).encode())
+        deciding = [(c.id, c.role, c.source, c.points, c.runs) for c in cells]
+        digest = hashlib.sha256(repr((deciding, specimens, library_digest())).encode())
         return cls(name, course, cells, dict(released.metadata), specimens, digest.hexdigest())
 
     def with_role(self, *roles: Role) -> list[Cell]:
@@ -62,6 +46,8 @@ class Assignment:
 
 
 def read_source(path: Path) -> nbformat.NotebookNode:
+    import nbformat
+
     if not path.is_file():
         raise CourseError(f"{path} is missing: an assignment's notebook has its folder's name.")
     try:
@@ -73,7 +59,8 @@ def read_source(path: Path) -> nbformat.NotebookNode:
 
 def strip_source(source: nbformat.NotebookNode) -> nbformat.NotebookNode:
     """The notebook without solutions, hidden tests and outputs, by nbgrader's own steps."""
-    from nbgrader import preprocessors as steps  # a second to import, and workers never need it
+    import nbformat
+    from nbgrader import preprocessors as steps
 
     notebook = nbformat.from_dict(source)
     resources: dict[str, Any] = {}
@@ -93,34 +80,17 @@ def strip_source(source: nbformat.NotebookNode) -> nbformat.NotebookNode:
     return notebook
 
 
-def _cell(source: nbformat.NotebookNode, released: nbformat.NotebookNode) -> Cell:
-    marks = source.metadata.get("nbgrader", {})
-    if marks.get("task"):
-        role = Role.TASK
-    elif marks.get("solution"):
-        role = Role.WRITTEN if marks.get("grade") else Role.ANSWER
-    else:
-        role = Role.TEST if marks.get("grade") else Role.GIVEN
-    jupyter_id = source.get("id", "")
-    return Cell(
-        id=marks.get("grade_id") or jupyter_id,
-        jupyter_id=jupyter_id,
-        role=role,
-        kind=source.cell_type,
-        source=source.source,
-        starter=released.source,
-        points=float(marks.get("points", 0)) if role not in (Role.GIVEN, Role.ANSWER) else 0.0,
-        metadata=dict(released.metadata),
-    )
-
-
 @cache
-def _library_digest() -> str:
+def library_digest() -> str:
     """A mended reference or grader must regrade too."""
     package = Path(__file__).parent.parent
     digest = hashlib.sha256()
-    for part in ("inference", "datasets", "checks", "runner", "grading"):
-        for path in sorted((package / part).rglob("*")):
-            if path.suffix in (".py", ".csv"):
-                digest.update(path.read_bytes())
+    deciding = [f"{part}/**/*.py" for part in ("inference", "checks", "runner", "grading/sandbox")]
+    deciding += ["datasets/**/*.csv", "datasets/*.py"]
+    deciding += [
+        f"grading/{name}.py" for name in ("judge", "scoring", "keys", "specimens", "rebuilt")
+    ]
+    for pattern in deciding:
+        for path in sorted(package.glob(pattern)):
+            digest.update(path.read_bytes())
     return digest.hexdigest()

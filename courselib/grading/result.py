@@ -4,10 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from courselib.checks.verdict import Verdict
-
-
-class Ungradable(Exception):
-    """The submission needs a person. The message is the cause, for instructor and student."""
+from courselib.runner.reading import Ungradable as Ungradable
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,102 @@
+"""The students' copy of an assignment."""
+
+import ast
+import pprint
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import numpy as np
+from nbgrader.utils import compute_checksum
+
+from courselib.checks.check import Check
+from courselib.checks.expected import Near, centre, from_literal, matches
+from courselib.course import Course, CourseError
+from courselib.grading.assignment import Assignment, read_source, strip_source
+from courselib.grading.build.lint import is_litter
+from courselib.grading.files import write_atomically
+from courselib.grading.keys import key
+from courselib.grading.specimens import Specimen
+from courselib.runner.cells import KEY, KEY_HEADING, Role
+
+_KEPT_METADATA = ("nbgrader", "deletable", "editable", "tags", "jupyter")
+
+
+def release_notebook(
+    assignment: Assignment, checks: Mapping[str, Check], specimens: Sequence[Specimen]
+) -> nbformat.NotebookNode:
+    """nbgrader's release, with a key written into each check."""
+    notebook = strip_source(read_source(assignment.course.source(assignment.name)))
+    notebook.metadata = {"kernelspec": notebook.metadata.get("kernelspec", {})}
+    notebook.metadata.language_info = {"name": "python"}
+    for cell, released in zip(assignment.cells, notebook.cells, strict=True):
+        released.metadata = {k: v for k, v in released.metadata.items() if k in _KEPT_METADATA}
+        if cell.role is Role.WRITTEN:
+            released.pop("attachments", None)  # a picture in a model answer
+        if cell.id in checks:
+            released.source = _with_key(released.source, key(checks[cell.id], specimens))
+            released.metadata.nbgrader["checksum"] = compute_checksum(released)
+            released.metadata["jupyter"] = {"source_hidden": True}  # shows only its first line
+    return notebook
+
+
+def as_text(notebook: nbformat.NotebookNode) -> str:
+    return f"{nbformat.writes(notebook)}\n"
+
+
+def is_current(assignment: Assignment, notebook: nbformat.NotebookNode) -> bool:
+    """Whether the release on disk is this one, but for last digits that vary between machines."""
+    try:
+        old = read_source(assignment.course.release(assignment.name))
+    except CourseError:
+        return False
+    new = nbformat.from_dict(notebook)
+    for before, after in zip(old.cells, new.cells, strict=False):
+        old_key, new_key = KEY.search(before.source), KEY.search(after.source)
+        if old_key and new_key and _agree(old_key[0], new_key[0]):
+            after.source = after.source.replace(new_key[0], old_key[0])
+            after.metadata.nbgrader["checksum"] = compute_checksum(after)
+    return bool(old == new)
+
+
+def strays(course: Course, name: str) -> list[Path]:
+    release = course.release(name)
+    return [path for path in release.parent.glob("*") if path != release and not is_litter(path)]
+
+
+def write(course: Course, name: str, notebook: str | None) -> None:
+    if found := strays(course, name):
+        raise CourseError(f"{found[0]} is not part of the release: move it out of that folder.")
+    if notebook is not None:
+        course.release(name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(course.release(name), notebook.encode())
+
+
+def _with_key(source: str, recorded: dict[str, Any]) -> str:
+    above, _, last = source.rstrip().rpartition("\n")
+    variable = last.partition(".")[0]
+    literal = pprint.pformat(recorded, width=96, compact=True, sort_dicts=False)
+    indented = re.sub("^", "    ", literal, flags=re.MULTILINE)
+    return f"{above.rstrip()}\n{KEY_HEADING}\n{variable}.key = (\n{indented}\n)\n{last}"
+
+
+def _agree(*blocks: str) -> bool:
+    try:
+        old, new = (ast.literal_eval(block.partition(".key = ")[2]) for block in blocks)
+        before, after = (from_literal(tuple(each["expected"])) for each in (old, new))
+        same_mistakes = old["from"] == new["from"]
+    except (SyntaxError, ValueError, LookupError, TypeError):
+        return False
+    return same_mistakes and matches(centre(before), after) and _same_widths(before, after)
+
+
+def _same_widths(before: Any, after: Any) -> bool:
+    if isinstance(after, Near):
+        with np.errstate(invalid="ignore"):
+            widths = (before.high - before.low, after.high - after.low)
+        return bool(np.allclose(*widths, rtol=0.05, atol=0, equal_nan=True))
+    if isinstance(after, dict):
+        return all(_same_widths(before[name], after[name]) for name in after)
+    return not isinstance(after, tuple) or all(map(_same_widths, before, after))

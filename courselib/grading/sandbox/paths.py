@@ -1,0 +1,53 @@
+"""The files that a student's code may read: Python, its packages and the system's libraries."""
+
+import os
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+_SYSTEM = (
+    *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/etc/localtime"),
+    *("/usr/share/fonts", "/usr/share/zoneinfo", "/dev/urandom", "/sys/devices/system/cpu"),
+)
+
+
+def readable(private: Sequence[Path]) -> tuple[list[str], list[str]]:
+    """What may be read, and the folders that may only be listed, as importing needs.
+
+    Landlock can only grant whole trees. So a folder with something private inside, such as the
+    site-packages that holds courselib and its solutions, is granted entry by entry.
+    """
+    package = Path(__file__).resolve().parents[2]
+    prefixes = [sys.prefix, sys.base_prefix]
+    sites = _existing([*site.getsitepackages(prefixes), site.getusersitepackages()])
+    roots = _existing(
+        [
+            *_SYSTEM,
+            *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
+            *(Path(prefix, "lib") for prefix in prefixes),
+            *sites,
+            package / "datasets",
+        ]
+    )
+    hidden = _existing([package, *private, *(folder / "courselib" for folder in sites)])
+    granted = {path for root in roots for path in _without(root, hidden)}
+    needed = (path for path in granted if granted.isdisjoint(path.parents))
+    return sorted(map(str, needed)), sorted(map(str, sites))
+
+
+def _existing(paths: Sequence[str | Path]) -> set[Path]:
+    return {Path(path).resolve() for path in paths if os.access(path, os.R_OK)}
+
+
+def _without(path: Path, hidden: set[Path]) -> Iterator[Path]:
+    if path in hidden:
+        return
+    if not any(secret.is_relative_to(path) for secret in hidden):
+        yield path
+        return
+    for entry in path.iterdir():
+        # A link is judged by where it leads, which needs no rule here.
+        if not entry.is_symlink():
+            yield from _without(entry, hidden)

@@ -1,0 +1,149 @@
+"""Answers of our own: other right versions, known mistakes, and notebooks made from them.
+
+solutions/NAME.py holds them as decorated functions. The file is read as text, and each function
+becomes what a student might have typed into the answer cell.
+"""
+
+import ast
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from courselib.checks.verdict import Mistake
+from courselib.course import CourseError
+from courselib.grading.assignment import Assignment
+from courselib.runner.cells import Cell, Role
+
+F = TypeVar("F")
+
+
+def right(function: str) -> Callable[[F], F]:
+    """Mark another right version of the graded function of this name."""
+    return lambda specimen: specimen
+
+
+def mistake(function: str, name: str, message: str, *, lecture: str) -> Callable[[F], F]:
+    """Mark a wrong version, with a short name, the words for a student and the section to read."""
+    return lambda specimen: specimen
+
+
+@dataclass(frozen=True)
+class Specimen:
+    label: str
+    function: str
+    source: str  # complete, with its imports and helpers
+    mistake: Mistake | None
+
+
+def specimens(assignment: Assignment) -> list[Specimen]:
+    body = _parse(assignment)
+    lines = assignment.specimens.split("\n")
+    functions = [node for node in body if isinstance(node, ast.FunctionDef) and _marker(node)]
+    shared = [node for node in body if node not in functions and not _imports_us(node)]
+    found = []
+    for node in functions:
+        try:
+            graded, known = _read_marker(node)
+        except (TypeError, ValueError) as error:
+            where = f"{assignment.name}.py, line {node.lineno - 1}"
+            raise CourseError(f"{where}: the decorator needs plain strings ({error}).") from error
+        own = re.sub(
+            rf"\b{node.name}(?=\()", graded, "\n".join(lines[node.lineno - 1 : node.end_lineno])
+        )
+        parts = [_text(helper, lines) for helper in _needed(node, shared)]
+        found.append(Specimen(node.name, graded, "\n\n".join([*parts, own]), known))
+    return found
+
+
+def equivalent_mutants(assignment: Assignment) -> dict[str, str]:
+    """The file's `EQUIVALENT` table: changes to a model answer that leave it right, and why."""
+    tables = [node for node in _parse(assignment) if "EQUIVALENT" in _bound(node)]
+    return ast.literal_eval(tables[0].value) if tables else {}  # type: ignore[attr-defined]
+
+
+def answer_cell(assignment: Assignment, function: str) -> Cell:
+    for cell in assignment.with_role(Role.ANSWER):
+        if function in cell.defines:
+            return cell
+    raise CourseError(f"No answer cell of {assignment.name} defines {function}.")
+
+
+def model_answers(assignment: Assignment) -> dict[str, str]:
+    """The source's own answers, by cell id, without the markers around them."""
+    marker = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
+    cells = assignment.with_role(Role.ANSWER, Role.WRITTEN)
+    return {cell.id: marker.sub("", cell.source).rstrip() for cell in cells}
+
+
+def with_specimen(assignment: Assignment, specimen: Specimen) -> dict[str, str]:
+    """The answer that puts `specimen` in place of the model's version of its function."""
+    cell = answer_cell(assignment, specimen.function)
+    others = [model_answers(assignment)[cell.id]] * (len(cell.defines) > 1)
+    return {cell.id: "\n\n".join([*others, specimen.source])}
+
+
+def submission(assignment: Assignment, answers: Mapping[str, str]) -> bytes:
+    """A generated notebook: the release, with these answers typed into it."""
+    cells = []
+    for cell in assignment.cells:
+        text = answers.get(cell.id, cell.starter)
+        extra: dict[str, Any] = (
+            {"outputs": [], "execution_count": None} if cell.kind == "code" else {}
+        )
+        base = {"id": cell.jupyter_id, "cell_type": cell.kind, "metadata": cell.metadata}
+        cells.append(base | {"source": text} | extra)
+    notebook = {"cells": cells, "metadata": assignment.metadata, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(notebook, indent=1).encode()
+
+
+def _parse(assignment: Assignment) -> list[ast.stmt]:
+    try:
+        return ast.parse(assignment.specimens).body
+    except SyntaxError as error:
+        raise CourseError(f"{assignment.name}.py, line {error.lineno}: {error.msg}.") from error
+
+
+def _marker(node: ast.FunctionDef) -> ast.Call | None:
+    calls = (d for d in node.decorator_list if isinstance(d, ast.Call))
+    return next((call for call in calls if ast.unparse(call.func) in ("right", "mistake")), None)
+
+
+def _read_marker(node: ast.FunctionDef) -> tuple[str, Mistake | None]:
+    call = _marker(node)
+    assert call
+    function, *words = map(ast.literal_eval, call.args)
+    options = {str(item.arg): ast.literal_eval(item.value) for item in call.keywords}
+    return function, Mistake(*words, **options) if ast.unparse(call.func) == "mistake" else None
+
+
+def _imports_us(node: ast.stmt) -> bool:
+    return isinstance(node, ast.ImportFrom) and node.module == __name__
+
+
+def _bound(node: ast.stmt) -> set[str]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return {node.name}
+    return _names(node, ast.Store)
+
+
+def _names(node: ast.AST, use: type) -> set[str]:
+    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, use)}
+
+
+def _needed(node: ast.stmt, shared: list[ast.stmt]) -> list[ast.stmt]:
+    """The imports, constants and helpers that a function uses, in the file's order."""
+    needed: list[ast.stmt] = []
+    wanted = _names(node, ast.Load)
+    while fresh := [other for other in shared if other not in needed and _bound(other) & wanted]:
+        needed += fresh
+        wanted = set().union(*(_names(other, ast.Load) for other in fresh))
+    return sorted(needed, key=lambda other: other.lineno)
+
+
+def _text(node: ast.stmt, lines: list[str]) -> str:
+    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+    return "\n".join(lines[first - 1 : node.end_lineno])

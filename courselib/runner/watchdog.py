@@ -1,0 +1,89 @@
+"""Measures a student's process from outside, and kills it when it passes a limit."""
+
+import os
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from courselib.runner.launch import Child
+from courselib.runner.limits import Limits
+
+TICK = 0.05
+
+
+class Watchdog:
+    """Its clock counts CPU time and sleep. It stands still while the machine is merely busy."""
+
+    def __init__(self, child: Child, limits: Limits, scratch: Path) -> None:
+        self.child, self.limits, self.scratch = child, limits, scratch
+        self.spent = 0.0
+        self.deadline = float("inf")
+        self.waiting = False  # whether the judge is waiting for the student, and not the reverse
+        self.complaint: str | None = None
+        self._cpu = 0.0
+        self._over = threading.Event()
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+        self._thread.start()
+
+    def restart_clock(self) -> None:
+        self.deadline = self.spent + self.limits.call_seconds
+
+    def stop(self) -> None:
+        self._over.set()
+        self._thread.join()
+
+    def _watch(self) -> None:
+        while not self._over.wait(TICK):
+            with suppress(psutil.Error):
+                self.complaint = self._inspect()
+            if self.complaint:
+                self.child.kill()
+                return
+
+    def _inspect(self) -> str | None:
+        limits = self.limits
+        alone = limits.processes == 1 and sys.platform == "linux"  # looking for children is slow
+        family = [self.child.process] if alone else self.child.family()
+        cpu = sum(sum(process.cpu_times()[:2]) for process in family)
+        worked, self._cpu = max(cpu - self._cpu, 0), cpu
+        self.spent += max(worked, TICK * (self.waiting and _asleep(family)))
+        if self.spent > self.deadline:
+            return f"it ran for more than {limits.call_seconds:g} seconds and was stopped"
+        if sum(process.memory_info().rss for process in family) > (limits.memory_mb + 300) * 2**20:
+            return out_of_memory(limits)
+        if len(family) > limits.processes + (os.name == "nt"):  # there, a launcher starts Python
+            return f"it started more than {limits.processes} processes"
+        if sum(process.num_threads() for process in family) > limits.threads:
+            return f"it started more than {limits.threads} threads"
+        if _larger_than(self.scratch, limits.file_mb * 2**20):
+            return f"it wrote more than {limits.file_mb} MB of files"
+        return None
+
+
+def out_of_memory(limits: Limits) -> str:
+    return f"it asked for more than {limits.memory_mb} MB of memory"
+
+
+def _asleep(family: list[psutil.Process]) -> bool:
+    """Only Linux tells a sleeper from a process that waits its turn; elsewhere both count."""
+    busy = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+    return sys.platform != "linux" or not any(process.status() in busy for process in family)
+
+
+def _larger_than(folder: Path, limit: int) -> bool:
+    """An empty file counts as a disk block, and a folder that cannot be read as too large."""
+    folders = [str(folder)]
+    while folders and limit >= 0:
+        try:
+            with os.scandir(folders.pop()) as entries:
+                for entry in entries:
+                    limit -= max(entry.stat(follow_symlinks=False).st_size, 4096)
+                    folders += [entry.path] * entry.is_dir(follow_symlinks=False)
+        except FileNotFoundError:
+            continue
+        except OSError:
+            return True
+    return limit < 0
