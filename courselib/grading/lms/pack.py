@@ -82,7 +82,12 @@ def _as_notebook(name: str, page: bytes) -> bytes:
     """A notebook with no code, whose one output is the page."""
     html = page.decode()
     output = {"output_type": "display_data", "metadata": {}, "data": {"text/html": html}}
-    cell = {"cell_type": "code", "id": "feedback", "source": "", "outputs": [output]}
+    cell: dict[str, object] = {
+        "cell_type": "code",
+        "id": "feedback",
+        "source": "",
+        "outputs": [output],
+    }
     cells = [cell | {"metadata": {}, "execution_count": None}]
     return json.dumps({"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": cells}).encode()
 

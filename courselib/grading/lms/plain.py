@@ -39,8 +39,10 @@ def _is_wrapped(paths: list[tuple[str, ...]], assignment: str, others: list[str]
     folder = paths[0][0]
     if folder == assignment or _NOBODY.fullmatch(folder):
         return True
-    inside = {_stem(parts[1]) for parts in paths if parts[-1].lower().endswith((".ipynb", ".zip"))}
-    return len(inside) > 1 and not inside <= {assignment, *others}
+    work = [parts for parts in paths if parts[-1].lower().endswith((".ipynb", ".zip"))]
+    levels = ({_stem(part) for part in level} for level in zip(*work, strict=False))
+    owners = next((level for level in levels if len(level) > 1), set())
+    return not owners <= {assignment, *others}
 
 
 def _stem(name: str) -> str:

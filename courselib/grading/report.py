@@ -1,0 +1,188 @@
+"""The class report: one page on what to do next and what to teach again."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import mean, quantiles
+from urllib.parse import quote
+
+from courselib.checks.verdict import Mistake
+from courselib.course import Course
+from courselib.grading.assignment import Assignment, Role
+from courselib.grading.feedback import _section_title as section_title
+from courselib.grading.feedback import page_path
+from courselib.grading.files import write_atomically
+from courselib.grading.gradebook import Standing, Status
+from courselib.grading.lms.roster import Roster
+from courselib.grading.pages import environment
+from courselib.grading.result import Problem
+from courselib.grading.similarity import (
+    Match,
+    Reader,
+    library_functions,
+    like_library,
+    similar_answers,
+)
+
+
+@dataclass(frozen=True)
+class Distribution:
+    final: bool  # whole scores, or else the tests' alone
+    maximum: float
+    counts: list[int]  # by tenths of the maximum, then full marks
+    mean: float
+    quartiles: list[float]
+
+
+@dataclass(frozen=True)
+class Difficulty:
+    title: str
+    points: float
+    mean: float | None
+    outcomes: Counter[str]  # full, part, none, blank, unmarked
+    weakest: tuple[str, int] | None  # the aspect that most students failed, and how many
+
+
+@dataclass(frozen=True)
+class CommonMistake:
+    mistake: Mistake
+    problem: str
+    students: list[str]
+    example: str
+
+
+def write_report(course: Course, name: str, standings: Sequence[Standing]) -> Path:
+    assignment = Assignment.load(course, name)
+    alike, copied = resemblances(assignment, standings)
+
+    def link(student: str) -> str:
+        page = page_path(course, student, name)
+        return f"../{quote(page.relative_to(course.root).as_posix())}" if page.exists() else ""
+
+    page = environment().get_template("report.html.j2")
+    html = page.render(
+        assignment=name,
+        standings=standings,
+        names={standing.student: standing.name for standing in standings},
+        by_status={status.value: [s for s in standings if s.status == status] for status in Status},
+        notices=Roster.load(course, name).notices,
+        distribution=_distribution(assignment, standings),
+        difficulties=list(_difficulties(assignment, standings)),
+        mistakes=_mistakes(standings),
+        section=partial(section_title, course),
+        alike=alike,
+        copied=copied,
+        link=link,
+    )
+    path = course.reports / f"{name}.html"
+    write_atomically(path, html.encode(errors="replace"))
+    return path
+
+
+def _distribution(assignment: Assignment, standings: Sequence[Standing]) -> Distribution | None:
+    """Until marking is done, the few final scores are mostly those of blank written answers."""
+    tested = sum(cell.points for cell in assignment.with_role(Role.TEST))
+    final = not tested or all(s.status != Status.NEEDS_MARKING for s in standings)
+    known = (standing.score if final else standing.auto_score for standing in standings)
+    scores = [score for score in known if score is not None]
+    maximum = assignment.max_score if final else tested
+    if not scores or not maximum:
+        return None
+    bins = Counter(min(10, max(0, int(round(10 * score / maximum, 6)))) for score in scores)
+    quartiles = quantiles(scores, method="inclusive") if len(scores) > 1 else scores * 3
+    return Distribution(final, maximum, [bins[i] for i in range(11)], mean(scores), quartiles)
+
+
+def _difficulties(assignment: Assignment, standings: Sequence[Standing]) -> Iterator[Difficulty]:
+    problems = _problems(standings)
+    for cell in assignment.with_role(Role.TEST, Role.WRITTEN, Role.TASK):
+        results = problems.get(cell.id, {})
+        blank = {student for student, problem in results.items() if not problem.verdict.attempted}
+        blank |= {
+            s.student for s in standings for w in s.written if w.id == cell.id and not w.answered
+        }
+        marks = {s.student: s.marks[cell.id] for s in standings if cell.id in s.marks}
+        scores = {s: m.score for s, m in marks.items() if m.settled and m.score is not None}
+        outcomes = Counter(_outcome(scores.get(s), cell.points, s in blank) for s in marks)
+        failed = Counter(
+            aspect.name
+            for student, problem in results.items()
+            for aspect in problem.verdict.aspects
+            if not aspect.passed and student not in blank
+        )
+        title = next((problem.title for problem in results.values()), cell.id)
+        # A mean of the blank answers alone, which need no marking, would look like a disaster.
+        telling = scores and (scores.keys() - blank or not outcomes["unmarked"])
+        average = mean(scores.values()) if telling else None
+        weakest = failed.most_common(1)[0] if failed else None
+        yield Difficulty(title, cell.points, average, outcomes, weakest)
+
+
+def _outcome(score: float | None, points: float, blank: bool) -> str:
+    if score is None:
+        return "unmarked"
+    if score >= points - 1e-9:
+        return "full"
+    return "part" if score > 0 else "blank" if blank else "none"
+
+
+def _problems(standings: Sequence[Standing]) -> dict[str, dict[str, Problem]]:
+    """By test cell, then by student."""
+    problems: dict[str, dict[str, Problem]] = defaultdict(dict)
+    for standing in standings:
+        for problem in standing.problems:
+            problems[problem.id][standing.student] = problem
+    return problems
+
+
+def _mistakes(standings: Sequence[Standing]) -> list[CommonMistake]:
+    made: dict[tuple[str, Mistake], dict[str, str]] = defaultdict(dict)
+    for standing in standings:
+        for problem in standing.problems:
+            if problem.verdict.mistake:
+                made[problem.title, problem.verdict.mistake][standing.student] = problem.code
+    common = [
+        CommonMistake(mistake, title, list(codes), min(codes.values(), key=len))
+        for (title, mistake), codes in made.items()
+    ]
+    return sorted(common, key=lambda item: (-len(item.students), item.mistake.name))
+
+
+_Found = list[tuple[str, Match]]  # each with its problem's title
+
+
+def resemblances(
+    assignment: Assignment, standings: Sequence[Standing]
+) -> tuple[list[_Found], _Found]:
+    """Matches among students, gathered by who they are between; and matches with the library."""
+    given = [cell.starter for cell in assignment.cells]
+    starters = [cell.starter for cell in assignment.with_role(Role.ANSWER, Role.WRITTEN)]
+    code, prose = Reader(given, False, starters), Reader(given, True, starters)
+    questions = [(title, texts, code) for title, texts in _code_answers(standings)]
+    for cell in assignment.with_role(Role.WRITTEN):
+        texts = {s.student: w.text for s in standings for w in s.written if w.id == cell.id}
+        questions.append((cell.id, texts, code if cell.kind == "code" else prose))
+    library = library_functions()
+    cases: dict[tuple[str, ...], _Found] = defaultdict(list)
+    copied = []
+    for title, texts, reader in questions:
+        copies = [] if reader.prose else like_library(texts, reader, library)
+        copied += [(title, match) for match in copies]
+        # Two who copied the library are alike for that reason.
+        explained = {student for match in copies for student in match.students}
+        for match in similar_answers(texts, reader):
+            if not explained.issuperset(match.students):
+                cases[match.students].append((title, match))
+    alike = sorted(cases.values(), key=lambda found: -sum(match.surprise for _, match in found))
+    return alike, copied
+
+
+def _code_answers(standings: Sequence[Standing]) -> Iterator[tuple[str, dict[str, str]]]:
+    """Two test cells of one function must not count its code twice."""
+    seen: set[tuple[str, str]] = set()
+    for results in _problems(standings).values():
+        texts = {s: p.code for s, p in results.items() if (s, p.code) not in seen}
+        seen.update(texts.items())
+        yield next(iter(results.values())).title, texts

@@ -1,0 +1,152 @@
+from datetime import datetime
+
+import pytest
+
+from courselib.course import CourseError
+from courselib.grading.lms.layouts import Lms
+from courselib.grading.lms.roster import Roster
+from courselib.grading.lms.samples import Person, Upload, write_gradebook
+from tests.grading.courses import NAME, hand_in
+from tests.grading.lms.helpers import FILE, FOUR, ONE, THREE, TWO, configure, take, upload
+
+POLICY = """timezone = "America/Chicago"
+[late]
+percent_per_day = 10
+max_percent = 30
+[assignments.ps0]
+due = 2027-02-05 17:00:00
+"""
+
+
+def load(course):
+    return Roster.load(course, NAME)
+
+
+def list_class(course, lms, people, **options):
+    return write_gradebook(course.root / "roster.csv", lms, people, **options)
+
+
+def stamped(course, student, text):
+    (hand_in(course, student, b"x") / "timestamp.txt").write_text(text, encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("download", "roster"), [(lms, lms) for lms in Lms] + [(lms, Lms.PLAIN) for lms in FOUR]
+)
+def test_the_roster_gives_names_and_shows_who_is_missing(course, download, roster):
+    take(course, download, [upload(ONE), upload(TWO)])
+    list_class(course, roster, [ONE, TWO, THREE])
+    loaded = load(course)
+    assert [student.id for student in loaded.missing] == [
+        THREE.login if roster == Lms.BRIGHTSPACE else THREE.id(roster)
+    ]
+    assert loaded.students[TWO.id(download)].name in ("Student 02", "02, Student")
+    assert loaded.notices == []
+
+
+def test_an_earlier_moodle_worksheet_is_a_roster_for_later_assignments(course):
+    take(course, Lms.MOODLE, [upload(ONE), upload(TWO)], item=2)
+    list_class(course, Lms.MOODLE, [ONE, TWO, THREE], item=1)
+    loaded = load(course)
+    assert list(loaded.students) == ["20001", "20002", THREE.email]
+    assert ONE.email in loaded.students["20001"].aliases
+
+
+def test_someone_who_left_is_not_taken_for_a_namesake_who_stayed(course):
+    take(course, Lms.CANVAS, [upload(Person(9, last="01")), upload(TWO)])
+    list_class(course, Lms.CANVAS, [ONE, TWO])
+    loaded = load(course)
+    assert [student.id for student in loaded.missing] == ["4101"]
+    assert loaded.notices[0].startswith("4109 (01student) matches nobody in roster.csv")
+
+
+def test_ids_match_after_a_spreadsheet_dropped_their_zeros_but_not_between_two(course):
+    for student in ("0042", "007"):
+        hand_in(course, student, b"x")
+    text = "ID,Name\n42,Student 42\n07,Student A\n7,Student B\n"
+    (course.root / "roster.csv").write_text(text, encoding="utf-8")
+    loaded = load(course)
+    assert (loaded.students["0042"].name, loaded.students["007"].name) == ("Student 42", "")
+    assert "could be 07 or 7" in loaded.notices[0]
+
+
+@pytest.mark.parametrize("lms", [Lms.BLACKBOARD, Lms.BRIGHTSPACE])
+@pytest.mark.parametrize(
+    ("day", "minute", "penalty"), [(5, 0, 0), (5, 1, 2), (6, 0, 2), (6, 1, 4), (20, 0, 6)]
+)
+def test_each_day_begun_costs_its_share_of_the_maximum(course, lms, day, minute, penalty):
+    configure(course, POLICY)
+    take(course, lms, [upload(ONE, day=day, hour=17, minute=minute)])
+    late = load(course).students[ONE.id(lms)].lateness
+    assert (late.late, late.penalty(15, 20)) == (penalty > 0, penalty)
+    assert late.penalty(1, 20) == min(1, penalty)
+
+
+def test_the_exchanges_utc_times_meet_the_due_date_in_its_zone(course):
+    configure(course, POLICY)
+    stamped(course, "early", "2027-02-05 23:00:59.123456 UTC")
+    stamped(course, "late", "2027-02-06 01:05:00.000000 UTC")
+    stamped(course, "odd", "yesterday")
+    notes = [student.lateness.note for student in load(course).students.values()]
+    assert notes == [
+        "",
+        "2 hours 5 minutes late (10% of the maximum off)",
+        "timestamp.txt does not hold a time; no penalty applied",
+    ]
+
+
+def test_the_long_day_when_clocks_go_back_is_one_day(course):
+    configure(course, POLICY.replace("2027-02-05", "2027-11-06"))
+    stamped(course, "s1", "2027-11-07 16:30:00-06:00")
+    assert load(course).students["s1"].lateness.percent == 10
+
+
+def test_grace_moves_every_boundary(course):
+    configure(course, POLICY.replace("[late]", "[late]\ngrace_minutes = 15"))
+    take(course, Lms.BLACKBOARD, [upload(ONE, b"", 5, 17, 15), upload(TWO, b"", 6, 17, 15)])
+    assert [student.lateness.percent for student in load(course).students.values()] == [0, 10]
+
+
+@pytest.mark.parametrize("key", ["202001", "STUDENT01", "0000001", "Student 01"])
+def test_an_extension_finds_its_student_by_any_id_or_name(course, key):
+    configure(course, f'{POLICY}extensions = {{ "{key}" = 2027-02-07 }}')
+    take(course, Lms.BRIGHTSPACE, [upload(person, day=7, hour=23) for person in (ONE, TWO)])
+    list_class(course, Lms.BRIGHTSPACE, [ONE, TWO])
+    assert [student.lateness.percent for student in load(course).students.values()] == [0, 30]
+
+
+def test_an_extension_for_nobody_or_for_two_is_named(course):
+    take(course, Lms.BLACKBOARD, [upload(ONE), upload(Person(2, last="01"))])
+    configure(course, POLICY + "extensions = { studnet01 = 2027-02-07 }")
+    assert "'studnet01' an extension" in load(course).notices[0]
+    configure(course, POLICY + 'extensions = { "Student 01" = 2027-02-07 }')
+    with pytest.raises(CourseError, match="could be for student01 or student02"):
+        load(course)
+
+
+def test_canvas_late_is_flagged_with_no_penalty_until_canvas_drops_it(course):
+    configure(course, POLICY)
+    take(course, Lms.CANVAS, [upload(ONE)], due=datetime(2027, 2, 1))
+    late = load(course).students["4101"].lateness
+    assert (late.late, late.penalty(20, 20)) == (True, 0)
+    assert late.note == "marked late by Canvas; no penalty applied"
+    take(course, Lms.CANVAS, [upload(ONE)])
+    assert not load(course).students["4101"].lateness.late
+
+
+def test_a_student_cannot_supply_their_own_time(course):
+    configure(course, POLICY)
+    files = {FILE: b"x", "timestamp.txt": b"2027-01-01 00:00:00 UTC", ".attempt.json": b"{}"}
+    take(course, Lms.BLACKBOARD, [Upload(ONE, files, datetime(2027, 2, 6))])
+    assert load(course).students["student01"].lateness.percent == 10
+
+
+def test_moodles_times_come_from_this_assignments_worksheet_only(course):
+    configure(course, POLICY)
+    take(course, Lms.MOODLE, [upload(ONE)])
+    for item, percent in [(1, 20), (2, 0)]:
+        path = list_class(course, Lms.MOODLE, [ONE], item=item)
+        time = b'Yes,"Saturday, 6 February 2027, 10:35 PM"'
+        path.write_bytes(path.read_bytes().replace(b"Yes,-", time))
+        assert load(course).students["10001"].lateness.percent == percent
+    assert "No time came with 1 submission" in load(course).notices[0]
