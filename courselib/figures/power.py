@@ -1,6 +1,7 @@
 """Errors, size and power of the binomial test of p ≤ 1/2 (lecture 5)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,8 +15,8 @@ from courselib.figures.widgets import Slider, widget
 
 _P = np.linspace(0, 1, 201)
 _LINES = [(ORANGE, "--"), (BLUE, "-"), (GREEN, "-.")]
-_RIGHT = {"facecolor": SKY, "edgecolor": "white", "linewidth": 0}
-_WRONG = {"facecolor": RED, "edgecolor": "white", "linewidth": 0, "hatch": "////"}
+_RIGHT: dict[str, Any] = {"facecolor": SKY, "edgecolor": "white", "linewidth": 0}
+_WRONG: dict[str, Any] = {"facecolor": RED, "edgecolor": "white", "linewidth": 0, "hatch": "////"}
 
 
 def critical_value(n: ArrayLike, level: float) -> NDArray[np.int64]:
@@ -58,8 +59,8 @@ def plot_two_worlds(ax: Axes, n: int, cut: int, p: float) -> Axes:
     ax.set(xlabel=f"wins K in {n} pairs", ylabel="probability")
     ax.set_xticks([k for k in MaxNLocator(16, integer=True).tick_values(0, n) if k <= n])
     ax.set_yticks([])
-    ax.text(0, 1.3 * row, "H₀ true\np = 0.5", weight="bold")
-    ax.text(0, 0.3 * row, f"H₀ false\np = {p:g}", weight="bold")
+    for floor, world in [(row, "H₀ true\np = 0.5"), (0, f"H₀ false\np = {p:g}")]:
+        ax.text(0.015, floor + 0.45 * row, world, weight="bold", transform=ax.get_yaxis_transform())
     keys = [Patch(label="right decision", **_RIGHT), Patch(label="wrong decision", **_WRONG)]
     ax.legend(handles=keys, loc="upper left")
     return ax
