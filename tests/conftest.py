@@ -4,6 +4,9 @@ import shutil
 import pytest
 from hypothesis import settings
 
+# The tests already run side by side, so NumPy's own threads would only compete.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -11,7 +14,7 @@ settings.load_profile("seeded")
 @pytest.fixture
 def page():
     """A page in the Chromium on PATH. CI must have one; elsewhere its tests are skipped."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
     if not chromium:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
     from playwright.sync_api import sync_playwright

@@ -24,6 +24,11 @@ class Case:
         """The same case, with a sentence to show beside it when it fails."""
         return Case(self.run, self.label, hint)
 
+    def part(self, start: int, *, onwards: bool = False) -> "Case":
+        """The same call, judged on one item of its answer, or on that item and all later ones."""
+        index, text = (slice(start, None), f"[{start}:]") if onwards else (start, f"[{start}]")
+        return Case(lambda f: self.run(f)[index], lambda name: self.label(name) + text, self.hint)
+
 
 def case(*args: Any, **kwargs: Any) -> Case:
     """Call the function with these arguments."""

@@ -64,7 +64,9 @@ def _like(outcome: Any, expected: Any) -> Any:
     if isinstance(outcome, tuple):
         fits = isinstance(expected, tuple) and len(expected) == len(outcome)
         return tuple(map(_like, outcome, expected if fits else [None] * len(outcome)))
-    numbers = None if isinstance(outcome, bool) else as_numbers(outcome)
+    if isinstance(outcome, bool | np.bool_):
+        return bool(outcome)
+    numbers = as_numbers(outcome)
     if numbers is None:
         return outcome
     width = 0.0

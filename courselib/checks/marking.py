@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from courselib.checks.cases import Function
     from courselib.checks.check import Check
 
+FOLLOWED_THROUGH = (
+    "This builds on an earlier function that has a fault. It was marked with a right one in its "
+    "place, so that the fault costs you points only once."
+)
+
 
 def mark(check: Check, subject: Subject, wrong_so_far: dict[str, Check]) -> Verdict:
     """Award each aspect. `wrong_so_far` has the earlier checks that lost points; this may join it.
@@ -24,34 +29,34 @@ def mark(check: Check, subject: Subject, wrong_so_far: dict[str, Check]) -> Verd
     The messages never depend on what the function gave for a hidden case.
     """
     wrong_so_far.pop(check.name, None)
-    function = subject.function(check.name, check.ruled_out)
-    messages = []
-    try:
-        passed = _passed_aspects(function, check.graded_trials)
-        failed = {name: t for name, t in check.graded_trials.items() if name not in passed}
-        if failed and wrong_so_far:
-            with subject.replacing({name: c.stand_in() for name, c in wrong_so_far.items()}):
-                regained = _passed_aspects(function, failed)
-            if regained:
-                messages.append(
-                    "This builds on an earlier function that has a fault. It was marked with a "
-                    "right one in its place, so that the fault costs you points only once."
-                )
-            passed |= regained
-        if failed and passed and not messages and _is_constant(function, check.graded_trials):
-            passed = set()
-    except RuledOut as error:
-        # The student's process names the rule, so only a name that the check knows is repeated.
-        known = str(error) in check.ruled_out
-        passed, messages = set(), [explain(error if known else RuledOut(REFERENCE))]
+    passed, messages = _passed_aspects(check, subject, already=set())
+    if len(passed) < len(check.aspects) and wrong_so_far:
+        with subject.replacing({name: c.stand_in() for name, c in wrong_so_far.items()}):
+            helped, _ = _passed_aspects(check, subject, already=passed)
+        if helped > passed:
+            passed, messages = helped, (FOLLOWED_THROUGH,)
     if len(passed) < len(check.aspects):
         wrong_so_far[check.name] = check
     aspects = tuple(Aspect(a.name, a.points, a.name in passed) for a in check.aspects)
-    return Verdict(aspects, messages=tuple(messages))
+    return Verdict(aspects, messages=messages)
 
 
-def _passed_aspects(function: Function, trials: Mapping[str, Sequence[Trial]]) -> set[str]:
-    return {name for name, group in trials.items() if _until_failure(function, group)[-1].passed}
+def _passed_aspects(
+    check: Check, subject: Subject, already: set[str]
+) -> tuple[set[str], tuple[str, ...]]:
+    function = subject.function(check.name, check.ruled_out)
+    trials = check.graded_trials
+    try:
+        passed = {
+            n for n in trials if n in already or _until_failure(function, trials[n])[-1].passed
+        }
+        if already < passed < trials.keys() and _is_constant(function, trials):
+            return set(), ()
+    except RuledOut as error:
+        # The student's process names the rule, so only a name that the check knows is repeated.
+        known = str(error) in check.ruled_out
+        return set(), (explain(error if known else RuledOut(REFERENCE)),)
+    return passed, ()
 
 
 def _is_constant(function: Function, trials: Mapping[str, Sequence[Trial]]) -> bool:

@@ -24,6 +24,7 @@ class Opaque:
         return self.text
 
 
+NUMPY_SCALARS = (np.float64, np.int64, np.bool_)
 _AS_IS = (Opaque, np.random.Generator)
 
 
@@ -31,8 +32,8 @@ def plain(value: Any) -> Any:
     """The same answer in the fewest types, so that its wrapping never decides a grade."""
     if value is None or type(value) in (bool, int, float, str) or isinstance(value, _AS_IS):
         return value
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
+    if type(value) in NUMPY_SCALARS:
+        return value  # unlike Python's numbers they overflow to inf, which a caller may rely on
     if isinstance(value, str):
         return str(value)
     if isinstance(value, numbers.Integral):

@@ -4,6 +4,8 @@ import argparse
 import textwrap
 from pathlib import Path
 
+from courselib.workbook import lay_out_assignments
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("notebook", type=Path, metavar="NOTEBOOK")
@@ -12,6 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from courselib.runner.selfcheck import check_notebook
 
+    for notice in lay_out_assignments(Path.cwd()):
+        print(notice)
     checked = check_notebook(args.notebook)
     for title, verdict in checked.verdicts.items():
         state = "ok" if not verdict.messages else "wrong" if verdict.attempted else "to do"

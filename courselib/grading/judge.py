@@ -8,9 +8,11 @@ nothing that a student is shown can hold a hidden case.
 import traceback
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from courselib.checks.check import Check
+from courselib.checks.verdict import Verdict
 from courselib.course import CourseError
 from courselib.grading import sandbox
 from courselib.grading.assignment import Assignment
@@ -99,15 +101,19 @@ class Judge:
         With `doubt`, full marks too must stand the public examples and every spare case.
         """
         outputs = {}
+        since_last_test: list[Output] = []
         with Session(self.launcher, ledger) as session:
             self.scorer.public.begin(session)
             for step in steps:
                 if step.cell and (outcome := outcomes.get(step)):
                     if doubt or outcome.earned < step.cell.points:
                         outcome.verdict = self.scorer.explain(step.cell, session, outcome)
+                        outcome.verdict = _with_syntax_errors(outcome.verdict, since_last_test)
+                    since_last_test = []
                     outputs[step] = [("text", str(outcome.verdict) or "Passed.")]
                 elif step.runs:
                     outputs[step] = session.run_cell(step.text, keep=True)
+                    since_last_test += outputs[step] if step.cell else []
         return outputs
 
     def _grade(self, rebuilt: Rebuilt) -> Result:
@@ -154,3 +160,10 @@ class Judge:
                     f"{step.cell.points:g} points in test cell {step.cell.id} "
                     f"({'; '.join(filter(None, why)) or 'are the points of the aspects right?'})."
                 )
+
+
+def _with_syntax_errors(verdict: Verdict, outputs: Sequence[Output]) -> Verdict:
+    """They are the usual reason why a function is not defined."""
+    errors = [text for kind, text in outputs if kind == "error" and text.startswith("SyntaxError")]
+    said = tuple(f"Your answer cell has a {error}." for error in errors[:1])
+    return replace(verdict, messages=verdict.messages + said)

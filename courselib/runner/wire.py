@@ -14,7 +14,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from courselib.checks.values import Opaque
+from courselib.checks.values import NUMPY_SCALARS, Opaque
 
 MAX_MESSAGE_BYTES = 16 * 2**20
 _LENGTH = struct.Struct("<Q")
@@ -92,6 +92,8 @@ def pack_plain(message: Any, export: Export) -> bytes:
     def encode(value: Any) -> Any:
         if value is None or type(value) in (bool, int, float, str):
             return value
+        if type(value) in NUMPY_SCALARS:
+            return {"numpy": value.item()}
         if isinstance(value, list):
             return list(map(encode, value))
         if isinstance(value, np.ndarray):
@@ -114,6 +116,9 @@ def pack_plain(message: Any, export: Export) -> bytes:
 def unpack_plain(payload: bytes, imported: Import) -> Any:
     builders: dict[str, Callable[[Any], Any]] = {
         "array": lambda parts: _array(*parts),
+        "numpy": lambda number: {float: np.float64, int: np.int64, bool: np.bool_}[type(number)](
+            number
+        ),
         "tuple": tuple,
         "set": set,
         "dict": dict,

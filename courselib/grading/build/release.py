@@ -19,7 +19,7 @@ from courselib.grading.build.lint import is_litter
 from courselib.grading.files import write_atomically
 from courselib.grading.keys import key
 from courselib.grading.specimens import Specimen
-from courselib.runner.cells import KEY, KEY_HEADING, Role
+from courselib.runner.cells import KEY, KEY_HEADING, Role, essence
 
 _KEPT_METADATA = ("nbgrader", "deletable", "editable", "tags", "jupyter")
 
@@ -59,6 +59,17 @@ def is_current(assignment: Assignment, notebook: nbformat.NotebookNode) -> bool:
             after.source = after.source.replace(new_key[0], old_key[0])
             after.metadata.nbgrader["checksum"] = compute_checksum(after)
     return bool(old == new)
+
+
+def require_untouched(assignment: Assignment) -> None:
+    """A quick test, for a release that is stale or that someone has typed answers into."""
+    path = assignment.course.release(assignment.name)
+    cells = read_source(path).cells if path.exists() else []
+    same_text = [essence(cell.source) for cell in cells] == [c.essence for c in assignment.cells]
+    if not same_text or any(cell.get("outputs") for cell in cells):
+        raise CourseError(
+            f"assignments/{assignment.name} differs from its source: run `course build`."
+        )
 
 
 def strays(course: Course, name: str) -> list[Path]:

@@ -1,0 +1,72 @@
+import pytest
+
+from courselib.grading.assignment import Assignment
+from courselib.grading.result import Ungradable
+from courselib.grading.submission import choose
+from courselib.runner.limits import Limits
+from tests.grading.courses import NAME, STARTERS, WRONG_SPREAD, make_course, notebook
+
+WORK, DRAFT, BLANK = notebook(), notebook(spread=WRONG_SPREAD), notebook(**STARTERS)
+LECTURE = b'{"cells": [{"cell_type": "code", "source": "print(1)"}]}'
+
+
+@pytest.fixture
+def pick(tmp_path):
+    assignment = Assignment.load(make_course(tmp_path), NAME)
+
+    def pick(files, **limits):
+        for name, data in files.items():
+            (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "in" / name).write_bytes(data)
+        return choose(tmp_path / "in", assignment, Limits(**limits))
+
+    return pick
+
+
+def test_clean_work_has_no_note(pick):
+    assert pick({"ps0.ipynb": WORK, "timestamp.txt": b"2026", "ps0.pdf": b"%PDF"}).notes == ()
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"ps0 (1).ipynb": WORK},
+        {"PS0.IPYNB": WORK, "notes.txt": b"hello"},
+        {"ps0.ipynb.json": WORK},
+        {"homework": WORK},
+        {"folder/mine.ipynb": WORK, "folder/.ipynb_checkpoints/mine-checkpoint.ipynb": DRAFT},
+        {"ps0.ipynb": BLANK, "ps0-Copy1.ipynb": WORK, "lecture.ipynb": LECTURE},
+        {"a.ipynb": WORK, "b.ipynb": WORK + b"\n"},
+    ],
+)
+def test_the_notebook_worked_on_is_found_under_any_name(pick, files):
+    chosen = pick(files)
+    assert chosen.path.read_bytes() == WORK
+    assert chosen.notes
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"ps0.pdf": b"%PDF", "ps0.html": b"<html>"}, "only ps0.html, ps0.pdf"),
+        ({".DS_Store": b""}, "no notebook"),
+        ({"ps0.ipynb": WORK, "ps0 (1).ipynb": DRAFT}, "each could be"),
+        ({"ps0.ipynb": WORK[:500], "old.ipynb": DRAFT}, "unreadable"),
+        ({"a.ipynb": LECTURE, "b.ipynb": LECTURE}, "none of"),
+    ],
+)
+def test_no_guess_is_made(pick, files, cause):
+    with pytest.raises(Ungradable, match=cause):
+        pick(files)
+
+
+def test_a_file_past_the_limit_is_refused_unread(pick):
+    with pytest.raises(Ungradable, match="larger than 1 MB"):
+        pick({"ps0.ipynb": WORK + b" " * 2**20}, notebook_mb=1)
+
+
+def test_a_link_to_the_solutions_is_not_a_submission(pick, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/ps0.ipynb").symlink_to(tmp_path / "solutions/ps0/ps0.ipynb")
+    with pytest.raises(Ungradable, match="no notebook"):
+        pick({})
