@@ -7,6 +7,7 @@ imports go inside `run`, so that `course --help` is quick.
 
 import argparse
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -23,12 +24,21 @@ def _parser() -> argparse.ArgumentParser:
             text = module.__doc__ or ""
             command = commands.add_parser(found.name, help=text.split("\n")[0], description=text)
             module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, lenient=hasattr(module, "PASSES_ON_OPTIONS"))
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(
+            stream, io.TextIOWrapper
+        ):  # a name that the terminal cannot spell is no error
+            stream.reconfigure(errors="backslashreplace")
+    parser = _parser()
+    args, unknown = parser.parse_known_args(argv)
+    if unknown and not args.lenient:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    args.passed_on = unknown
     try:
         return args.run(args) or 0
     except CourseError as error:

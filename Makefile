@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo lab test lint refresh benchmark
+
+demo: .venv/.course
+	$(BIN)/course demo
+
+lab: .venv/.course
+	$(BIN)/course lab
+
+test: .venv/.test
+	$(BIN)/python -m pytest -n auto
+
+lint: .venv/.test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+refresh: .venv/.course
+	$(BIN)/course refresh
+
+benchmark: .venv/.test
+	for script in benchmarks/*.py; do $(BIN)/python $$script || exit 1; done
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("This needs Python 3.11 or newer: try make PYTHON=python3.12.")'
+	$(PYTHON) -m venv .venv
+
+.venv/.course: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.test: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[site,test,lint]'
+	touch $@ .venv/.course
