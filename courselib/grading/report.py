@@ -19,11 +19,11 @@ from courselib.grading.lms.roster import Roster
 from courselib.grading.pages import environment
 from courselib.grading.result import Problem
 from courselib.grading.similarity import (
-    Match,
+    Case,
     Reader,
     library_functions,
     like_library,
-    similar_answers,
+    similar_students,
 )
 
 
@@ -150,12 +150,7 @@ def _mistakes(standings: Sequence[Standing]) -> list[CommonMistake]:
     return sorted(common, key=lambda item: (-len(item.students), item.mistake.name))
 
 
-_Found = list[tuple[str, Match]]  # each with its problem's title
-
-
-def resemblances(
-    assignment: Assignment, standings: Sequence[Standing]
-) -> tuple[list[_Found], _Found]:
+def resemblances(assignment: Assignment, standings: Sequence[Standing]) -> tuple[list[Case], Case]:
     """Matches among students, gathered by who they are between; and matches with the library."""
     given = [cell.starter for cell in assignment.cells]
     starters = [cell.starter for cell in assignment.with_role(Role.ANSWER, Role.WRITTEN)]
@@ -164,18 +159,16 @@ def resemblances(
     for cell in assignment.with_role(Role.WRITTEN):
         texts = {s.student: w.text for s in standings for w in s.written if w.id == cell.id}
         questions.append((cell.id, texts, code if cell.kind == "code" else prose))
-    library = library_functions()
-    cases: dict[tuple[str, ...], _Found] = defaultdict(list)
-    copied = []
-    for title, texts, reader in questions:
-        copies = [] if reader.prose else like_library(texts, reader, library)
-        copied += [(title, match) for match in copies]
-        # Two who copied the library are alike for that reason.
-        explained = {student for match in copies for student in match.students}
-        for match in similar_answers(texts, reader):
-            if not explained.issuperset(match.students):
-                cases[match.students].append((title, match))
-    alike = sorted(cases.values(), key=lambda found: -sum(match.surprise for _, match in found))
+    library = code.read_all(library_functions())
+    problems = [(title, reader.read_all(texts)) for title, texts, reader in questions]
+    copied = [(title, m) for title, answers in problems for m in like_library(answers, library)]
+    # Two who copied the library are alike for that reason.
+    explained = {(title, student) for title, match in copied for student in match.students}
+    alike = [
+        case
+        for case in similar_students(problems)
+        if any((title, s) not in explained for title, match in case for s in match.students)
+    ]
     return alike, copied
 
 

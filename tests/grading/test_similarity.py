@@ -1,6 +1,7 @@
+import random
 import re
 
-from courselib.grading.similarity import Reader, library_functions, like_library, similar_answers
+from courselib.grading.similarity import Reader, library_functions, like_library, similar_students
 
 STARTER = '''def fit(x, tolerance=1e-9):
     """The estimate, by Newton's method."""
@@ -31,7 +32,7 @@ def found(answers, reader=CODE, others=USUAL):
     texts = {f"other{i}": others for i in range(27)} | answers
     starter = "" if reader.prose else STARTER
     texts = {student: starter + text for student, text in texts.items()}
-    return [match.students for match in similar_answers(texts, reader)]
+    return [case[0][1].students for case in similar_students([("p", reader.read_all(texts))])]
 
 
 def test_a_copy_is_found_through_new_names_comments_layout_and_padding():
@@ -73,5 +74,27 @@ def test_an_answer_copied_from_the_reference_is_found_and_an_honest_one_is_not()
     library = library_functions()
     name = max(library, key=lambda name: len(CODE.own_runs(CODE.read("", library[name]))))
     copy = re.sub(r"def \w+", "def mine", library[name])
-    [match] = like_library({"a": copy, "b": STARTER + ODD, "c": STARTER + USUAL}, CODE, library)
+    answers = CODE.read_all({"a": copy, "b": STARTER + ODD, "c": STARTER + USUAL})
+    [match] = like_library(answers, CODE.read_all(library))
     assert (match.students, match.right.author) == (("a",), name)
+
+
+WAYS = [
+    ["x = np.asarray(x)", "x = np.array(x, dtype=float)", "x = [float(v) for v in x]"],
+    ["n = len(x)", "n = x.size", "n = np.shape(x)[0]"],
+    ["m = np.mean(x)", "m = sum(x) / n", "m = x.sum() / n"],
+    ["s = np.sum((x - m) ** 2) / n", "s = np.var(x)", "s = sum((v - m) ** 2 for v in x) / n"],
+    ["f = -n / 2 * np.log(2 * np.pi * s)", "f = -0.5 * n * (np.log(s) + np.log(2 * np.pi))"],
+    ["return f - n / 2", "return float(f - 0.5 * n)"],
+]
+
+
+def test_independent_work_of_ordinary_parts_is_no_finding_but_a_whole_copy_of_it_is():
+    rng, problems = random.Random(0), []
+    for title in "pqrst":
+        texts = {f"s{i:02}": "\n".join(map(rng.choice, WAYS)) for i in range(60)}
+        problems.append((title, CODE.read_all(texts | {"s01": texts["s00"]})))
+    [case] = similar_students(problems)
+    assert [(title, match.students) for title, match in case] == [
+        (t, ("s00", "s01")) for t in "pqrst"
+    ]
