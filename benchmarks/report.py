@@ -1,7 +1,8 @@
 """Intake, export and the class report on generated classes of 300 and 3,000.
 
 Every answer is assembled at random from ordinary statements, so that few are the same and many
-are near each other, which is the hard case for similarity. Ten pairs of copies are planted.
+are near each other, which is the hard case for similarity. Ten pairs of copies are planted:
+five share one unusual answer, and five share all their ordinary ones.
 """
 
 import random
@@ -50,8 +51,9 @@ def standing(person: Person, assignment: Assignment) -> Standing:
     rng = random.Random(person.number)
     problems, marks = [], {}
     for index, cell in enumerate(assignment.with_role(Role.TEST)):
-        copies = index == 0 and person.number < 2 * PLANTED
-        code = answer(random.Random(person.number // 2), unusual=True) if copies else answer(rng)
+        pair, code = person.number // 2, answer(rng)
+        if pair < PLANTED and (pair % 2 or index == 0):
+            code = answer(random.Random(f"{pair} {index}"), unusual=not pair % 2)
         mistake = rng.choice(MISTAKES) if rng.random() < 0.1 + 0.05 * index else None
         earned = cell.points * (rng.choice([0, 0.5]) if mistake else 1)
         verdict = Verdict((Aspect("typical data", cell.points, not mistake),), mistake)
@@ -81,7 +83,7 @@ def measure(root: Path, size: int) -> dict[str, float]:
     people = [Person(number) for number in range(size)]
     uploads = [Upload(p, {f"{NAME}.ipynb": course.source(NAME).read_bytes()}) for p in people]
     download = write_download(root / "download.zip", Lms.BRIGHTSPACE, uploads)
-    gradebook = write_gradebook(root / "roster.csv", Lms.BRIGHTSPACE, people)
+    gradebook = write_gradebook(root / "roster.csv", Lms.BRIGHTSPACE, people, NAME)
     standings = [standing(person, assignment) for person in people]
     times = {
         "intake": seconds(lambda: collect(course, NAME, download)),

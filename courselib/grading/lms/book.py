@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from courselib.course import CourseError
@@ -57,6 +58,12 @@ class Book:
         if not rows:
             raise CourseError(f"{path} lists no students.")
         return cls(table, lms, rows)
+
+    @cached_property
+    def points_possible(self) -> Row | None:
+        """Canvas's row of maxima, wherever sorting has put it."""
+        rows = (row for row in self.table.body if "points possible" in map(str.lower, row.cells))
+        return next(rows, None)
 
     def column(self, *headings: str) -> int | None:
         squashed = [squash(cell) for cell in self.table.header.cells]
@@ -142,16 +149,8 @@ def _person(row: Row, columns: dict[str, list[int]], lms: Lms, path: Path) -> Pe
     aliases = [_bare_id(row[column]) for column in id_columns]
     name = f"{cell('first')} {cell('last')}".strip()
     name = name if cell("first") and cell("last") else cell("name") or name
-    filled = [cell for cell in row.cells if cell]
-    if squash(filled[0]) in _NOT_A_STUDENT and not any(aliases[1:]):
+    if _is_remark(row, [name, *aliases], lms):
         return None
-    if (
-        len(filled) == 1
-        and id_columns
-        and len(id_columns) + bool(cell("name")) > 1
-        and " " in row[0]
-    ):
-        return None  # a note under the table
     if lms in (Lms.CANVAS, Lms.MOODLE):
         if not aliases[0] or name == "Student, Test":  # Canvas's own pretend student
             return None
@@ -166,6 +165,17 @@ def _person(row: Row, columns: dict[str, list[int]], lms: Lms, path: Path) -> Pe
     if not aliases and not name:
         return None
     return Person(aliases[0] if aliases else "", name, tuple(aliases), row.line)
+
+
+def _is_remark(row: Row, identity: list[str], lms: Lms) -> bool:
+    """A row of totals, or a note under the table."""
+    said = [text for text in identity if text]
+    if len(said) == 1 and squash(said[0]) in _NOT_A_STUDENT:
+        return True
+    if any(row.cells[1:]):
+        return False
+    # A roster typed by hand may well give only an id, or only a name.
+    return not squash(row[0]) or (" " in row[0] and (lms != Lms.PLAIN or not identity[0]))
 
 
 def _bare_id(cell: str) -> str:

@@ -1,5 +1,6 @@
 """The assignment's column in an LMS's gradebook file, and the maximum that the file states."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -55,8 +56,11 @@ def read_maximum(column: Column, book: Book) -> float | None:
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
         raise CourseError(f"{where}, which can be read two ways: write it without a separator.")
     match = re.fullmatch(r"(\d+|\d{1,3}(?:[.,]\d{3})+)(?:[.,](\d+))?", text)
-    maximum = float(f"{re.sub('[.,]', '', match[1])}.{match[2] or 0}") if match else 0
-    if maximum <= 0:
+    try:
+        maximum = float(f"{re.sub('[.,]', '', match[1])}.{match[2] or 0}" if match else text)
+    except ValueError:
+        raise CourseError(f"{where}, which is not a number.") from None
+    if not 0 < maximum < math.inf:
         raise CourseError(f"{where}: give the assignment its points in the LMS.")
     return maximum
 
@@ -81,8 +85,7 @@ def _grade_columns(book: Book) -> list[Column]:
 
 
 def _canvas(index: int, heading: str, book: Book) -> Column | None:
-    rows = book.table.body[:10] + book.table.body[-3:]
-    points = next((row[index] for row in rows if squash(row[0]) == "pointspossible"), "")
+    points = book.points_possible[index] if book.points_possible else ""
     if match := re.fullmatch(r"(.*?) ?\(\d+\)", heading):
         return None if squash(points) == "readonly" else Column(index, match[1], points)
     return Column(index, heading, points) if points[:1].isdigit() else None
@@ -103,7 +106,7 @@ def _blackboard(index: int, heading: str, book: Book) -> Column | None:
 
 def _brightspace(index: int, heading: str, book: Book) -> Column | None:
     match = re.fullmatch(
-        r"(?i)(.*) Points Grade ?(?:<(\w*)(?:.*?MaxPoints: ?([\d.,]+))?.*>)?", heading
+        r"(?i)(.*) Points Grade ?(?:<(\w*)(?:.*?Max ?Points ?: ?([\d.,]+))?.*>)?", heading
     )
     if not match or (match[2] or "numeric").lower() != "numeric":
         return None

@@ -30,6 +30,7 @@ SAVES = {
     "upper case": lambda rows: saved([[cell.upper() for cell in rows[0]], *rows[1:]]),
     "padding": lambda rows: saved([f" {cell}\xa0" for cell in row] + [""] for row in rows),
     "header again": lambda rows: saved([*rows[:-1], rows[0], rows[-1]]),
+    "total": lambda rows: saved([*rows, ["Total", *[""] * (len(rows[0]) - 2), "12"]]),
     "footer": lambda rows: saved([*rows, ["Exported on 5 February"]]),
 }
 

@@ -86,6 +86,11 @@ def test_the_maximum_is_read_in_either_convention(tmp_path, text, value):
     assert read_maximum(Column(1, "PS1", text), book_of(tmp_path, "id\ns1\n")) == value
 
 
+def test_canvas_maximum_is_found_after_sorting_and_moving_columns(tmp_path):
+    book = book_of(tmp_path, "PS1 (7),ID,Student,Section\n,4101,Student 01,A\n50,,Points Possible,")
+    assert read_maximum(find_column(book, "ps1_mle", [], None), book) == 50
+
+
 @pytest.mark.parametrize(("text", "message"), [("1.000", "two ways"), ("0.00", "its points")])
 def test_a_doubtful_maximum_is_refused(tmp_path, text, message):
     with pytest.raises(CourseError, match=message):
