@@ -6,22 +6,20 @@
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from courselib import datasets as datasets
     from courselib.inference import *  # noqa: F403
 
-_SUBPACKAGES = ("datasets", "inference")
-_OTHER_SUBPACKAGES = ("checks", "cli", "course", "figures", "grading", "publishing", "runner")
-
 
 def __getattr__(name: str) -> Any:
     """Load the reference on first use: the checks and the grader run without it."""
-    if name in _SUBPACKAGES:
+    if name in ("datasets", "inference"):
         return import_module(f"courselib.{name}")
     # `from courselib import checks` asks here first, and tools probe for private names.
-    if name == "__all__" or not (name.startswith("_") or name in _OTHER_SUBPACKAGES):
+    if name == "__all__" or not (name.startswith("_") or find_spec(f"courselib.{name}")):
         inference = import_module("courselib.inference")
         public = {each: getattr(inference, each) for each in inference.__all__}
         globals().update(public, __all__=[*public, "datasets"])

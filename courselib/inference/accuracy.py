@@ -26,6 +26,14 @@ def log_ratio(x: Any, y: Any) -> Any:
         return np.where(x > y / 2, np.log1p((x - y) / y), np.log(x / y))
 
 
+def sum_of_logs(x: Array) -> float:
+    """The sum of log(x), with one logarithm for every eight values if no product can overflow."""
+    if len(x) > 1000 and x.min() > 1e-30 and x.max() < 1e30:
+        spare = len(x) % 8
+        x = np.append(x[:spare], x[spare:].reshape(8, -1).prod(axis=0))
+    return float(np.log(x).sum())
+
+
 def divergence(x: Any, y: Any) -> Any:
     """x log(x / y) - x + y: how far a count x lies from a mean y, in log-likelihood."""
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
@@ -82,7 +90,7 @@ def precise_product(a: Array, b: Array) -> Array:
     """The matrix product a @ b, redone in twice the precision if its terms cancel."""
     product = a @ b
     terms = np.sqrt(np.einsum("ij,ij->j", a, a)) @ np.abs(b)
-    if np.all(terms <= 1e3 * np.sqrt(np.einsum("i...,i...->...", product, product))):
+    if (terms**2 <= 1e6 * np.einsum("i...,i...->...", product, product)).all():
         return product
     total, lost = np.zeros_like(product), np.zeros_like(product)
     for column, row in zip(a.T, b, strict=True):

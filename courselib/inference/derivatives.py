@@ -70,5 +70,5 @@ class Derivatives:
 def standardise(difference: Array, covariance_root: Array) -> Array:
     """V^(-1/2) d for V = F @ F.T. Forming V itself would square its condition number."""
     units = np.abs(covariance_root).max(axis=1)
-    triangle = np.linalg.qr((covariance_root / units[:, None]).T, mode="r")
+    triangle = np.linalg.qr((covariance_root / units[:, None]).T).R
     return np.linalg.solve(triangle.T, difference / units).astype(float)

@@ -96,7 +96,7 @@ class Fit:
 
         def profile(at: float) -> float:
             fixed = self.fixed | self.model.check({name: at})
-            return self.likelihood.loglik(self.likelihood.maximize(fixed, start=self._estimate))
+            return supremum(self.likelihood, self.likelihood.maximize(fixed, self._estimate))
 
         values = np.asarray(value, dtype=float)
         curve = np.reshape([profile(at) for at in values.flat], values.shape)

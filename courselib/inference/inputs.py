@@ -56,6 +56,18 @@ def as_sample(values: ArrayLike, what: str = "data") -> Array:
     return array[:, 0]
 
 
+def as_non_negative(values: ArrayLike, model: str) -> tuple[Array, float]:
+    """A sample of lengths or times, and its largest value."""
+    if type(values) is np.ndarray and values.dtype == float and values.ndim == 1 and len(values):
+        # The two extremes vouch for the rest, NaN included, in less time than the full checks.
+        largest = values.item(values.argmax())
+        if values.item(values.argmin()) >= 0 and largest < math.inf:
+            return values, largest
+    x = as_sample(values)
+    require(x >= 0, x, f"Data in the support of {model} must not be negative")
+    return x, float(x.max())
+
+
 def as_rows(values: ArrayLike, what: str = "data") -> Array:
     """One number, or one row of numbers, for each observation."""
     array = as_array(values, what)

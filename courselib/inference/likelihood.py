@@ -50,8 +50,9 @@ class Likelihood:
 
     def loglik(self, theta: Params) -> Any:
         """The sum of the log-densities."""
+        bounds = {**self.model.bounds, **getattr(theta, "support", {})}
         with np.errstate(all="ignore"):
-            return self._surface(self._sum, {}, self.model.bounds)(self._vector(theta))
+            return self._surface(self._sum, {}, bounds)(self._vector(theta))
 
     def loglik_on_grid(self, theta: Params) -> Any:
         """`loglik` for arrays of parameter values."""
@@ -91,6 +92,7 @@ class Likelihood:
         if not free:
             return Estimate({name: fixed[name] for name in self.model.names})
         surface = self._surface(objective, fixed, bounds)
+        problem: str | None
         with np.errstate(all="ignore"):
             theta = self._start(surface, free, start)
             if surface(theta) == -math.inf:

@@ -34,12 +34,14 @@ def crossing(
         return math.sqrt(min(max(deviance(value), 0), 1e4)) - math.sqrt(cut)
 
     inner, outer = estimate, estimate + direction * min(1.2 * step, room / 2)
+    rise = 0.0
     for stride in range(1, 26):
         if deviance(outer) >= cut:
             scale = min(abs(outer - estimate), abs(bound - outer))
             return float(brentq(excess, inner, outer, xtol=1e-11 * scale, rtol=1e-15, maxiter=999))
-        if stride > 2 and abs(deviance(outer) - deviance(inner)) < 1e-5 * deviance(outer):
-            break  # It has levelled off below the cut.
+        rise, last_rise = abs(deviance(outer) - deviance(inner)), rise
+        if stride > 2 and rise < min(last_rise / 4, 1e-3 * (cut - deviance(outer))):
+            break  # It is levelling off below the cut, though the strides keep growing.
         onward, closer = abs(outer - estimate) * 2**stride, abs(bound - outer) / 2**stride
         inner = outer
         outer = estimate + direction * onward if onward < room / 2 else bound - direction * closer

@@ -207,12 +207,22 @@ def _samples(model: Model, support: Any, n: int, theta: Params) -> list[tuple[An
         raise ValueError(f"The probabilities of the model's outcomes sum to {total:.9g}, not 1.")
     values, log_p = values[log_p > -np.inf], log_p[log_p > -np.inf]
     samples = []
-    for cuts in combinations_with_replacement(range(n + 1), len(values) - 1):
-        counts = np.diff([0, *cuts, n])
-        probability = math.exp(gammaln(n + 1) - gammaln(counts + 1).sum() + counts @ log_p)
+    for seen, counts in _multisets(len(values), n):
+        probability = math.exp(gammaln(n + 1) - gammaln(counts + 1).sum() + counts @ log_p[seen])
         if probability > 0:
-            samples.append((values[counts > 0], counts[counts > 0], probability))
+            samples.append((values[seen], counts, probability))
     return samples
+
+
+def _multisets(k: int, n: int) -> Iterator[tuple[Any, Any]]:
+    """Each way to draw n times from k values: which are drawn, and how often."""
+    if n < k:
+        for drawn in combinations_with_replacement(range(k), n):
+            yield np.unique(drawn, return_counts=True)
+    else:
+        for cuts in combinations_with_replacement(range(n + 1), k - 1):
+            counts = np.diff([0, *cuts, n])
+            yield np.flatnonzero(counts), counts[counts > 0]
 
 
 def _agree(one: Outcome, other: Outcome) -> bool:

@@ -181,7 +181,7 @@ KINDS = {
 
 
 def assert_close(found, expected, rel, where="result"):
-    """Relative error only, except for an expected zero; counts and flags must be equal."""
+    """Relative error only, except for a statistic of zero; counts and flags must be equal."""
     if isinstance(expected, dict):
         assert found.keys() == expected.keys(), where
         for key, value in expected.items():
@@ -192,7 +192,7 @@ def assert_close(found, expected, rel, where="result"):
     elif expected is None or isinstance(found, int):
         assert found == expected, where
     else:
-        margin = 1e-12 if expected == 0 and not where.endswith("p") else 0
+        margin = 1e-12 if found == 0 and where.endswith("stat") else 0  # R leaves 1e-24 for 0.
         assert found == pytest.approx(float(expected), rel=rel, abs=margin), (
             where,
             found,

@@ -1,6 +1,7 @@
 """A regression's design matrix, and well-conditioned coordinates to fit it in."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,28 +63,33 @@ class Design:
 
 
 def _orthonormalise(X: Array, names: Sequence[str]) -> Span:
-    """QR, done twice if need be.
+    """Q = X @ R^(-1), for the triangle R with X'X = R'R."""
+    if len(X) < len(names):
+        raise ValueError(f"X has {len(X)} rows, too few for its {len(names)} columns.")
+    gram = X.T @ X
+    with suppress(np.linalg.LinAlgError):
+        T = np.linalg.inv(np.linalg.cholesky(gram)).T
+        if (gram.diagonal() @ T**2).sum() < 1e4:  # The sum of the variance inflation factors.
+            return Span((T.T @ X.T).T, T)
+    return _orthonormalise_carefully(X, names)
+
+
+def _orthonormalise_carefully(X: Array, names: Sequence[str]) -> Span:
+    """QR, done twice.
 
     Plain QR is exact only for a slightly different X, which for a predictor near 1e9 is a
     noticeably different model. Multiplying X by R^(-1) in twice the precision keeps the span.
     """
-    if not names:
-        return Span(X, np.empty((0, 0)))
-    if len(X) < len(names):
-        raise ValueError(f"X has {len(X)} rows, too few for its {len(names)} columns.")
     R = np.linalg.qr(X, mode="r")
-    weakest = _require_independent(R, names, 1e-16)
+    _require_independent(R, names, 1e-16)
     T = np.linalg.inv(R)
-    if weakest > 1e-3:
-        return Span((T.T @ X.T).T, T)
-    Z = precise_product(X, T)
-    Q, correction = np.linalg.qr(Z)
+    Q, correction = np.linalg.qr(precise_product(X, T))
     _require_independent(correction @ R, names, 2e-15)
     return Span(Q, T @ np.linalg.inv(correction))
 
 
-def _require_independent(R: Any, names: Sequence[str], tolerance: float) -> float:
-    """How far the columns are from collinear, once each has length 1."""
+def _require_independent(R: Any, names: Sequence[str], tolerance: float) -> None:
+    """Refuse columns that are this close to collinear, once each has length 1."""
     lengths = np.linalg.norm(R, axis=0)
     _, values, directions = np.linalg.svd(R / np.where(lengths > 0, lengths, 1))
     if values[-1] <= tolerance or not np.diag(R).all():
@@ -92,7 +98,6 @@ def _require_independent(R: Any, names: Sequence[str], tolerance: float) -> floa
             f"The columns of X are collinear ({', '.join(culprits)}), so their coefficients "
             "cannot be told apart. Drop one of them."
         )
-    return float(values[-1])
 
 
 def _column_names(X: Any, names: Sequence[str] | None, count: int) -> tuple[str, ...]:

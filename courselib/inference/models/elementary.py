@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlog1py, xlogy
 
-from ..accuracy import centre, divergence, poisson_logpmf
+from ..accuracy import divergence, poisson_logpmf
 from ..derivatives import Derivatives
-from ..inputs import UndefinedError, as_sample, require, require_counts
+from ..inputs import UndefinedError, as_non_negative, as_sample, require, require_counts
 from ..likelihood import UNBOUNDED, ClosedForm, Estimate, Params
 from ..model import Model
 
@@ -58,8 +58,7 @@ class PoissonLikelihood(ClosedForm):
 
 class ExponentialLikelihood(ClosedForm):
     def __init__(self, model: Model, data: ArrayLike) -> None:
-        x = as_sample(data)
-        require(x >= 0, x, "Data in the support of exponential must not be negative")
+        x, _ = as_non_negative(data, "exponential")
         self.model, self.x, self.n, self.total = model, x, len(x), float(x.sum())
 
     def formula(self, rate: Any) -> Any:
@@ -76,9 +75,8 @@ class ExponentialLikelihood(ClosedForm):
 
 class UniformLikelihood(ClosedForm):
     def __init__(self, model: Model, data: ArrayLike) -> None:
-        x = as_sample(data)
-        require(x >= 0, x, "Data in the support of uniform must not be negative")
-        self.model, self.x, self.n, self.largest = model, x, len(x), float(x.max())
+        x, self.largest = as_non_negative(data, "uniform")
+        self.model, self.x, self.n = model, x, len(x)
 
     def formula(self, theta: Any) -> Any:
         return np.where(theta >= self.largest, -self.n * np.log(theta), -np.inf)
@@ -101,8 +99,10 @@ class NormalLikelihood(ClosedForm):
     def __init__(self, model: Model, data: ArrayLike) -> None:
         x = as_sample(data)
         self.model, self.x, self.n = model, x, len(x)
-        self.mean, deviations = centre(x)
-        self.variance = float(deviations @ deviations) / self.n
+        # mean(d^2) - mean(d)^2 is safe only because d is measured from one of the data.
+        d = x - x[0]
+        shift = float(d.sum()) / self.n
+        self.mean, self.variance = x.item(0) + shift, float(d.dot(d)) / self.n - shift**2
 
     def mean_square(self, mu: Any) -> Any:
         """The mean of (x - mu)^2."""

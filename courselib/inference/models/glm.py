@@ -53,7 +53,7 @@ class Logistic:
         return sign * miss, miss * expit(sign * eta)
 
     def first_guess(self, y: Array) -> Array:
-        return self.escape(y)
+        return 2 * self.escape(y)
 
     def escape(self, y: Array) -> Array:
         return 2 * y - 1
@@ -182,7 +182,7 @@ def _newton(family: Family, y: Array, Q: Array, eta: Array, iterations: int) -> 
         change = Q @ step
         length = _step_length(family, y, eta, change)
         move, eta = move + length * step, eta + length * change
-        if np.all(np.abs(change) < 1e-7 * (1 + np.abs(eta))):
+        if (np.abs(change) < 1e-7 * (1 + np.abs(eta))).all():
             return move, bool(values[0] > 1e-8 * max(values[-1], 1))
     return move, False
 
@@ -190,7 +190,7 @@ def _newton(family: Family, y: Array, Q: Array, eta: Array, iterations: int) -> 
 def _step_length(family: Family, y: Array, eta: Array, change: Array) -> float:
     """The share of a Newton step to take so that the likelihood rises."""
     largest = float(np.abs(change).max())
-    length = min(1.0, (10 + 2 * float(np.abs(eta).max())) / max(largest, 1))
+    length = 1.0 if largest < 10 else min(1.0, (10 + 2 * float(np.abs(eta).max())) / largest)
     # Within 0.6 of eta no variance can double, so such a step cannot overshoot.
     while length * largest > 0.6 and not _gains(family, y, eta, length * change):
         length /= 2

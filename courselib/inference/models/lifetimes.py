@@ -14,6 +14,7 @@ from ..accuracy import (
     log_ratio,
     positive_root,
     stirling_gap,
+    sum_of_logs,
     trigamma_excess,
 )
 from ..derivatives import Derivatives
@@ -29,7 +30,7 @@ class GammaLikelihood(ClosedForm):
         x = as_sample(data)
         require(x > 0, x, "Data in the support of gamma must be positive")
         self.model, self.x, self.n = model, x, len(x)
-        self.mean, self.mean_log = float(x.sum()) / self.n, float(np.log(x).sum()) / self.n
+        self.mean, self.mean_log = float(x.sum()) / self.n, sum_of_logs(x) / self.n
         self.gap = math.log(self.mean) - self.mean_log
         if self.gap < 1e-4 * (1 + abs(self.mean_log)):  # Its digits have cancelled.
             self.gap = float(divergence(self.mean, x).mean()) / self.mean if np.ptp(x) else 0.0

@@ -54,7 +54,7 @@ def linear_regression(X: ArrayLike, names: Sequence[str] | None = None) -> Model
 class LinearLikelihood(Likelihood):
     def __init__(self, model: Model, design: Design, y: ArrayLike) -> None:
         self.model, self.design, self.x = model, design, design.response(y)
-        self.n = len(self.x)
+        self.n, self.both = len(self.x), np.concatenate([design.X.T, self.x[None]]).T
 
     def residuals(self, theta: Params) -> Array:
         if isinstance(theta, Estimate) and theta.unrounded is not None:
@@ -62,8 +62,7 @@ class LinearLikelihood(Likelihood):
         return self._residuals(self.design.coefficients(theta))
 
     def _residuals(self, beta: Array) -> Array:
-        both = np.vstack([self.design.X.T, self.x]).T
-        return precise_product(both, np.append(-beta, 1))
+        return precise_product(self.both, np.array([*-beta, 1]))
 
     def loglik(self, theta: Params) -> float:
         residuals, sigma2 = self.residuals(theta), theta["sigma2"]

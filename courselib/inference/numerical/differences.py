@@ -90,16 +90,35 @@ def representable(steps: Array, theta: Array, levels: int) -> Array:
 
 def differentiate(surface: Surface, theta: Array) -> Derivatives:
     """The score and observed information at theta, from one side if it is on a bound."""
+    steps, one_sided = (
+        _suitable_steps(surface, theta, surface(theta)),
+        surface.on_bound(theta).any(),
+    )
+    attempts = [_extrapolated(surface, theta, 16 * steps, 8 if one_sided else 5)]
+    if 1e-7 < attempts[0][1] < 0.1 and not one_sided:  # Longer steps rise further above noise.
+        attempts.append(_extrapolated(surface, theta, 512 * steps, 8))
+    derivatives, error = min(attempts, key=lambda attempt: attempt[1])
+    if derivatives is None or error > 1e-4:
+        raise UndefinedError(
+            "The log-likelihood has no measurable curvature here: it has a corner or an edge, is "
+            "flat in some direction, or is too noisy. Use lr_test or profile_interval."
+        )
+    return derivatives
+
+
+def _extrapolated(
+    surface: Surface, theta: Array, steps: Array, levels: int
+) -> tuple[Derivatives | None, float]:
+    """Derivatives from ever shorter differences, and their relative error."""
     height, inward = surface(theta), surface.inward(theta)
-    order, levels = (1, 8) if inward.any() else (2, 5)
     chart = Chart(surface, theta, np.arange(len(theta)))
     chart.straighten(inward != 0)
-    steps = 16 * _suitable_steps(surface, theta, height)
     # A short step on the log scale would be rounded, and needs no log scale anyway.
-    short, slope = np.abs(steps).max(axis=1) < 1e-3, chart.slope()
-    steps[short] *= slope[short, None]
-    chart.straighten(short)
+    short = _row_sizes(steps) < 1e-3
+    steps = np.where(short, steps * chart.slope()[:, None], steps)
+    chart.straighten(short[:, 0])
     steps = np.where(chart.curved[:, None], steps, representable(steps, theta, levels))
+    sizes = _row_sizes(steps)
 
     def estimate(h: float) -> Array:
         middle = h * inward * np.abs(steps).sum(axis=1)
@@ -107,19 +126,15 @@ def differentiate(surface: Surface, theta: Array) -> Derivatives:
         gradient, curvature = central_differences(lambda u: chart(middle + u), level, h * steps)
         return np.vstack([gradient / h, curvature / h**2])
 
-    both, error = extrapolate(estimate, order, levels)
+    both, error = extrapolate(estimate, 1 if inward.any() else 2, levels)
     gradient, curvature = both[0], both[1:]
-    if not np.linalg.det(steps / _row_sizes(steps)) or not (
-        error <= 1e-3 * _scale(gradient, curvature)
-    ):
-        raise UndefinedError(
-            "The log-likelihood has no measurable curvature here: it has a corner or an edge, is "
-            "flat in some direction, or is too noisy. Use lr_test or profile_interval."
-        )
+    if not (np.linalg.det(steps / sizes) and error < _scale(gradient, curvature)):
+        return None, math.inf
     # The chain rule, from the chart's coordinates back to the parameters.
-    slopes = np.linalg.solve((steps / _row_sizes(steps)).T, gradient) / _row_sizes(steps)[:, 0]
-    curvature = curvature + (steps.T * (chart.bend() * slopes)) @ steps
-    return Derivatives(gradient, curvature, chart.slope()[:, None] * steps)
+    slopes = np.linalg.solve((steps / sizes).T, gradient) / sizes[:, 0]
+    straight = curvature + (steps.T * (chart.bend() * slopes)) @ steps
+    derivatives = Derivatives(gradient, straight, chart.slope()[:, None] * steps)
+    return derivatives, error / _scale(gradient, curvature)
 
 
 def _row_sizes(steps: Array) -> Array:
@@ -140,7 +155,7 @@ def _suitable_steps(surface: Surface, theta: Array, height: float) -> Array:
     steps = np.zeros((len(theta), len(theta)))
     if len(chart.moving):
         steps[np.ix_(chart.moving, chart.moving)] = _round_off_ridges(chart, height)
-    for j in np.flatnonzero(inward):
+    for j in np.flatnonzero(inward).tolist():
 
         def second_difference(t: float, j: int = j) -> float:
             one, two = (surface(with_entry(theta, j, theta[j] + k * t * inward[j])) for k in (1, 2))

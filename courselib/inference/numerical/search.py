@@ -36,7 +36,7 @@ def maximize(surface: Surface, theta: Array) -> Summit:
             break
         better = _leave_a_bound(surface, summit)
         if better is None:
-            inside = np.flatnonzero(~surface.on_bound(summit.theta))
+            inside = np.flatnonzero(~surface.on_bound(summit.theta)).tolist()
             bounds = [(j, bound[j]) for j in inside for bound in (surface.low, surface.high)]
             better = _reach_a_bound(surface, summit.theta, summit.height, bounds)
         if better is None:
@@ -143,7 +143,7 @@ def _leave_a_bound(surface: Surface, summit: Summit) -> Array | None:
     """A higher point just inside a bound, if there is one."""
     theta, height, _ = summit
     inward = surface.inward(theta)
-    for j in np.flatnonzero(inward):
+    for j in np.flatnonzero(inward).tolist():
 
         def gain(distance: float, j: int = j) -> float:
             return surface(with_entry(theta, j, theta[j] + inward[j] * distance)) - height

@@ -35,7 +35,7 @@ def within_support(surface: Surface, theta: Array, x: Array) -> Surface:
     for column in x.reshape(len(x), -1).T:
         for edge, outward, bounds in ((column.min(), 1, high), (column.max(), -1, low)):
             nudge = outward * max(8 * np.spacing(abs(edge)), 1e-140)
-            for j in np.flatnonzero((low < edge) & (edge < high)):
+            for j in np.flatnonzero((low < edge) & (edge < high)).tolist():
                 if surface(with_entry(theta, j, edge + nudge)) == -math.inf and (
                     surface(with_entry(theta, j, edge - nudge)) > -math.inf
                 ):

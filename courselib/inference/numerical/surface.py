@@ -36,13 +36,15 @@ class Surface:
 
     def _limit(self, theta: Array) -> float:
         """The value approached from inside, since a formula like 0 * log(0) fails on a bound."""
-        near, nearer = (
-            self._defined(theta + self.inward(theta) * np.maximum(ulps * np.spacing(abs(theta)), d))
-            for ulps, d in ((16, 1e-100), (4, 1e-140))
+        inward, ulp = self.inward(theta), np.spacing(abs(theta))
+        near, nearer, nearest = (
+            self._defined(theta + inward * np.maximum(ulps * ulp, tiny))
+            for ulps, tiny in ((64, 1e-100), (16, 1e-120), (4, 1e-140))
         )
-        if abs(nearer - near) < 1e-2:
-            return nearer
-        return math.inf if nearer > near > -math.inf else -math.inf
+        if abs(nearest - nearer) < 1e-2:
+            return nearest
+        rising_steadily = nearest - nearer > (nearer - near) / 2 > 0
+        return math.inf if rising_steadily else -math.inf
 
 
 class Chart:

@@ -58,5 +58,5 @@ def plain_sign_flip_test(differences: ArrayLike) -> float:
     """The share of all choices of sign whose mean is at least as far from 0 as the observed."""
     d = np.asarray(differences, dtype=float)
     threshold = abs(d.mean()) - tie_tolerance(d)
-    extreme = [abs((signs * d).mean()) >= threshold for signs in product([1, -1], repeat=len(d))]
+    extreme = [abs((d * signs).mean()) >= threshold for signs in product([1, -1], repeat=len(d))]
     return float(np.mean(extreme))

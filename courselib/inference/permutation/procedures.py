@@ -101,7 +101,7 @@ def permutation_distribution(
 ) -> Array:
     """The signed statistic of every split of the pooled data."""
     splits = Splits(as_decimals(x, "sample x"), as_decimals(y, "sample y"))
-    _is_exact("exact", splits.total(), AUTO_LISTED, MAX_LISTED)
+    _is_exact("exact", splits.listing(), AUTO_LISTED, MAX_LISTED)
     statistic = _mean_differences if statistic in (None, mean_difference) else statistic
     return _evaluate(splits, statistic, splits.every(_batch(splits)))
 
@@ -125,7 +125,7 @@ def _test(
         observed = scheme.scale * scheme.observed
         b, null = _count_means(scheme, alternative, None if exact else n_resamples, rng)
     else:
-        exact = _is_exact(method, scheme.total(), AUTO_LISTED, MAX_LISTED)
+        exact = _is_exact(method, scheme.listing(), AUTO_LISTED, MAX_LISTED)
         observed = float(_evaluate(scheme, statistic, [scheme.z[None].copy()])[0])
         b, null = _count_any(scheme, statistic, alternative, None if exact else n_resamples, rng)
 
@@ -153,7 +153,9 @@ def _count_means(
         }[alternative]
         return scheme.count(below, above), None
     null = scheme.random_sums(n_resamples, rng)
-    return count_extreme(null, observed, alternative, tolerance), null * scheme.scale
+    extreme = count_extreme(null, observed, alternative, tolerance)
+    null *= scheme.scale
+    return extreme, null
 
 
 def _count_any(
@@ -174,11 +176,14 @@ def _count_any(
     def on(z: Array) -> float:
         return float(_evaluate(scheme, statistic, [z[None].copy()])[0])
 
-    return count_extreme(null, on(scheme.z), alternative, rounding_of(on, scheme.z, null)), null
+    tolerance = rounding_of(on, scheme.z, scheme.uncertainty, null)
+    return count_extreme(null, on(scheme.z), alternative, tolerance), null
 
 
 def _evaluate(scheme: Scheme, statistic: Statistic, batches: Iterable[Array]) -> Array:
     """The statistic of each row of each batch."""
+    if not callable(statistic):
+        raise ValueError(f"The statistic must be a function of the samples, not {statistic!r}.")
     try:
         vectorised = "axis" in inspect.signature(statistic).parameters
     except (TypeError, ValueError):

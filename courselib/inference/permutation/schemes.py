@@ -18,6 +18,9 @@ class Splits:
     that of w over the smaller group. `observed` is the data's own `sum - centre`.
     """
 
+    # The rounding that z has inherited from larger numbers, beyond that of its own last digit.
+    uncertainty = 0.0
+
     def __init__(self, x: Array, y: Array) -> None:
         self.z, self.m, self.n = np.concatenate([x, y]), len(x), len(x) + len(y)
         self.size = min(len(x), len(y))
@@ -32,6 +35,10 @@ class Splits:
     def total(self) -> int:
         return math.comb(self.n, self.size)
 
+    def listing(self) -> int:
+        """The total, or a lower bound if it is astronomical and slow even to compute."""
+        return math.comb(self.n, min(self.size, 64))
+
     def work(self, limit: int) -> int:
         return sums.subset_work(self.n, self.size, limit)
 
@@ -39,7 +46,9 @@ class Splits:
         return sums.count_subsets(self.w, self.size, self.centre + below, self.centre + above)
 
     def random_sums(self, count: int, rng: np.random.Generator) -> Array:
-        return sums.random_subset_sums(self.w, self.size, count, rng) - self.centre
+        totals = sums.random_subset_sums(self.w, self.size, count, rng)
+        totals -= self.centre
+        return totals
 
     def arguments(self, z: Array) -> tuple[Array, ...]:
         return z[..., : self.m], z[..., self.m :]
@@ -60,14 +69,17 @@ class Flips:
 
     def __init__(self, x: Array, y: Array) -> None:
         self.n = len(x)
-        both, unit, uncertainty = exact_units(np.concatenate([x, y]), centred=bool(y.any()))
+        both, unit, self.uncertainty = exact_units(np.concatenate([x, y]), centred=bool(y.any()))
         self.w = both[: self.n] - both[self.n :]
+        # Dividing by a whole power of ten gives the float that is nearest the decimal.
         self.z = self.w * unit if unit >= 1 else self.w / round(1 / unit, 0)
         self.observed, self.scale = math.fsum(self.w), unit / self.n
-        self.tolerance = sum_tolerance(self.w, uncertainty, 2 * self.n)
+        self.tolerance = sum_tolerance(self.w, self.uncertainty, 2 * self.n)
 
     def total(self) -> int:
         return 2**self.n
+
+    listing = total
 
     def work(self, limit: int) -> int:
         return 2 ** ((self.n + 1) // 2)

@@ -44,26 +44,33 @@ def sum_tolerance(w: Array, uncertainty: float, terms: int) -> float:
     return 2 * terms * uncertainty + 4 * EPS * total
 
 
-def rounding_of(statistic: Callable[[Array], float], z: Array, null: Array) -> float:
+def rounding_of(
+    statistic: Callable[[Array], float], z: Array, uncertainty: float, null: Array
+) -> float:
     """How far rounding can move any statistic, found by nudging the data's last digits."""
-    distinct, positions = np.unique(z, return_inverse=True)
     finite = null[np.isfinite(null)]
     if not len(finite):
         return 0.0
-    observed, rng = statistic(z), np.random.default_rng(0)
-    with np.errstate(invalid="ignore"):
-        nudged = distinct + np.spacing(distinct) * rng.integers(-4, 5, (16, len(distinct)))
-        changes = np.abs([statistic(values[positions]) - observed for values in nudged])
-    # A large change is no rounding: it is a value crossing a threshold, as in mean(x > 5).
-    small = changes[changes < 1e-3 * np.ptp(finite)]
+    distinct, positions = np.unique(z, return_inverse=True)
+    grain = (np.spacing(np.abs(distinct)) + uncertainty) * (distinct != 0)
+    nudges = grain * np.random.default_rng(0).integers(-4, 5, (16, len(distinct)))
+    observed = statistic(z)
+    small, large = (
+        np.array([abs(statistic(values[positions]) - observed) for values in distinct + k * nudges])
+        for k in (1, 1024)
+    )
+    # Rounding grows with the nudge. A jump that does not is a broken tie between ranks, or a
+    # value crossing a threshold, as in mean(x > 5).
+    rounding = small[(small < large / 16) & (small < 1e-3 * np.ptp(finite))].max(initial=0)
     typical = max(float(np.median(np.abs(finite))), abs(observed) if np.isfinite(observed) else 0)
-    return 2 * float(small.max(initial=0)) + 64 * EPS * typical
+    return 2 * float(rounding) + 64 * EPS * typical
 
 
 def count_extreme(null: Array, observed: float, alternative: str, tolerance: float) -> int:
     """How many statistics are at least as extreme as the observed one, ties included."""
     if alternative == "two-sided":
-        return int(np.count_nonzero(np.abs(null) >= abs(observed) - tolerance))
+        threshold = abs(observed) - tolerance
+        return int(np.count_nonzero((null >= threshold) | (null <= -threshold)))
     if alternative == "greater":
         return int(np.count_nonzero(null >= observed - tolerance))
     return int(np.count_nonzero(null <= observed + tolerance))
