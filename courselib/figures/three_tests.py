@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
+from scipy import special, stats
 
 import courselib as cl
 from courselib.figures.profiles import DROP
@@ -115,6 +116,27 @@ def plot_three_heights(ax: Axes, curve: Curve, at: Readings) -> Axes:
         ax.plot([place, place], [low, high], color=colour, lw=3, solid_capstyle="butt", label=label)
     ax.plot([at.null, summit], [floor, floor], color=GREY, lw=0.8, ls=":")
     _legend(ax)
+    return ax
+
+
+def plot_three_powers(ax: Axes, n: int, null: float, chances: ArrayLike) -> Axes:
+    """The exact power of each 5% test of a Bernoulli `null`, at each true success chance.
+
+    A Wald standard error of zero counts as a rejection, as it would in the bare formula.
+    """
+    k = np.arange(n + 1)
+    share, cut = k / n, stats.chi2.isf(0.05, 1)
+    lr = 2 * n * (special.rel_entr(share, null) + special.rel_entr(1 - share, 1 - null))
+    gap = n * (share - null) ** 2
+    weights = stats.binom.pmf(k, n, np.asarray(chances)[:, None])
+    for name, rejects, colour, style in [
+        ("Wald", gap >= cut * share * (1 - share), ORANGE, "--"),
+        ("LR", lr >= cut, BLUE, "-"),
+        ("score", gap >= cut * null * (1 - null), GREEN, "-."),
+    ]:
+        ax.plot(chances, weights @ rejects, style, color=colour, label=name)
+    ax.plot(null, 0.05, "+", color=INK, ms=10)
+    ax.set(xlabel="true p", ylabel="chance of rejecting", ylim=(0, 1.02), title=f"n = {n}")
     return ax
 
 

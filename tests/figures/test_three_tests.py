@@ -1,9 +1,17 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import courselib as cl
-from courselib.figures.three_tests import EXAMPLES, explore_three_tests, three_tests_widget
+from courselib.figures import axes
+from courselib.figures.three_tests import (
+    EXAMPLES,
+    explore_three_tests,
+    plot_three_powers,
+    three_tests_widget,
+)
 
 THIRTEEN_OF_FIFTEEN = [1] * 13 + [0] * 2
 
@@ -66,6 +74,17 @@ def test_the_three_statistics_close_in_on_each_other_with_more_data(example):
     )
     assert [few[0], many[0]] == pytest.approx([4, 4])
     assert np.ptp(many) < np.ptp(few) / 3
+
+
+def test_the_power_curves_agree_with_the_librarys_exact_sums():
+    curves = plot_three_powers(axes(), 30, 0.1, [0.1, 0.25]).lines[:3]
+    assert [curve.get_ydata()[0] for curve in curves] == pytest.approx(
+        [0.191, 0.068, 0.026], abs=5e-4
+    )
+    for curve, test in zip(curves, [cl.wald_test, cl.lr_test, cl.score_test], strict=True):
+        on_sample = partial(test, cl.bernoulli, null={"p": 0.1})
+        power = cl.rejection_rate(on_sample, cl.bernoulli, {"p": 0.25}, 30, undefined="reject")
+        assert curve.get_ydata()[1] == pytest.approx(power.estimate)
 
 
 @pytest.mark.filterwarnings("error")
