@@ -21,7 +21,8 @@ from courselib.runner.limits import Limits
 
 # Enough for Python and matplotlib to start. Nothing else of the instructor's environment gets in.
 _INHERITED = ["HOME", "USERPROFILE", "XDG_CACHE_HOME", "MPLCONFIGDIR", "LD_LIBRARY_PATH"]
-_INHERITED += ["OPENBLAS_CORETYPE", "PYTHONUSERBASE", *["SYSTEMROOT", "PATH"] * (os.name == "nt")]
+_INHERITED += ["OPENBLAS_CORETYPE", "PYTHONPATH", "PYTHONUSERBASE"]
+_INHERITED += ["SYSTEMROOT", "PATH"] * (os.name == "nt")
 _FIXED = {"MPLBACKEND": "Agg", "PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
 _FIXED |= {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 

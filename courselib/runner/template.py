@@ -53,7 +53,9 @@ def main(config: dict[str, Any]) -> None:
 
     def become_student(descriptors: list[int]) -> NoReturn:
         os.chdir(scratch)
-        for name in ("HOME", "TMPDIR", "TEMP", "MPLCONFIGDIR", "XDG_CACHE_HOME"):
+        for name in ("PYTHONPATH", "PYTHONUSERBASE", "LD_LIBRARY_PATH"):
+            os.environ.pop(name, None)
+        for name in ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "MPLCONFIGDIR", "XDG_CACHE_HOME"):
             os.environ[name] = str(scratch)
         sys.argv = ["notebook"]
         confine()

@@ -97,7 +97,10 @@ SPECIMENS = """import numpy as np
 
 from courselib.grading.specimens import mistake, right
 
-EQUIVALENT = {"simulate: return np.mean(f(rng.random(20000))) -> return np.mean(f(rng.random(20001)))": "one more draw"}
+EQUIVALENT = {
+    "simulate: return np.mean(f(rng.random(20000))) -> "
+    "return np.mean(f(rng.random(20001)))": "one more draw"
+}
 
 
 def squares(x):
@@ -173,10 +176,10 @@ class Notebook:
         return self
 
     def strip(self, *, ids=False):
-        for cell in self.cells:
-            cell["metadata"] = {}
+        for each in self.cells:
+            each["metadata"] = {}
             if ids:
-                cell.pop("id", None)
+                each.pop("id", None)
         return self
 
     def merge(self):

@@ -312,7 +312,8 @@ def test_a_fault_that_the_examples_miss_is_shown_on_a_case_that_is_not_graded(ju
 
 
 def test_code_that_seeds_nothing_gives_the_same_result_each_time(judge, work):
-    draws = "import random\nnp.random.default_rng().random(), np.random.rand(), random.random(), hash('a')"
+    draws = "import random\nnp.random.default_rng().random(), "
+    draws += "np.random.rand(), random.random(), hash('a')"
     data = bytes(work().add(draws, after="end"))
     assert judge.grade(data) == judge.grade(data)
 

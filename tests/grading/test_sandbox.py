@@ -137,7 +137,8 @@ def test_resources_are_limited(launcher, code, complaint):
 
 def test_where_processes_are_allowed_they_are_counted_and_none_is_left_behind():
     launcher = Launcher(Limits(processes=3), sandbox.__name__)
-    forks = "import time\ndef fork():\n    if not (pid := os.fork()): time.sleep(20); os._exit(0)\n    return pid\n"
+    forks = "import time\ndef fork():\n"
+    forks += "    if not (pid := os.fork()): time.sleep(20); os._exit(0)\n    return pid\n"
     try:
         assert "more than 3 processes" in run(
             launcher, f"{forks}[fork() for _ in range(5)], time.sleep(5)"

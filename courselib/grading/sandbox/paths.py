@@ -5,6 +5,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 _SYSTEM = (
@@ -21,7 +22,10 @@ def readable(private: Sequence[Path]) -> tuple[list[str], list[str]]:
     """
     package = Path(__file__).resolve().parents[2]
     prefixes = [sys.prefix, sys.base_prefix]
-    sites = _existing([*site.getsitepackages(prefixes), site.getusersitepackages()])
+    # Some systems put each package in a place of its own.
+    specs = filter(None, map(find_spec, ("numpy", "scipy", "matplotlib", "PIL", "IPython")))
+    homes = [Path(spec.origin).parents[1] for spec in specs if spec.origin]
+    sites = _existing([*site.getsitepackages(prefixes), site.getusersitepackages(), *homes])
     roots = _existing(
         [
             *_SYSTEM,

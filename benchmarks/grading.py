@@ -1,0 +1,132 @@
+"""`course grade` beside an nbgrader with no settings, on the same generated submissions.
+
+python benchmarks/grading.py [--students 300] [--scale 3000] [ASSIGNMENT ...]
+"""
+
+import argparse
+import compileall
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import redirect_stdout, suppress
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+import courselib
+from courselib.checks.marking import mark
+from courselib.checks.subject import Local
+from courselib.course import Course
+from courselib.grading import cohort
+from courselib.grading.assignment import Assignment
+from courselib.grading.judge import Judge
+from courselib.grading.pool import cores
+from courselib.grading.specimens import specimens
+from courselib.publishing.scaffold import init
+from courselib.runner.cells import Role
+from courselib.runner.limits import Limits
+
+SAMPLE = 10  # submissions that nbgrader is timed on
+
+
+def hand_in(assignment: Assignment, folder: Path, students: int) -> None:
+    """Four answers in five are right. A line of their own makes every notebook distinct."""
+    known, rng = specimens(assignment), random.Random(0)
+    first = assignment.with_role(Role.ANSWER)[0].id
+    for number in range(students):
+        answers = cohort.draw_answers(assignment, known, 0.8, rng)
+        answers[first] += f"\n\nstudent = {number}"
+        for name, data in cohort.as_handed_in(assignment, answers).items():
+            path = folder / f"student{number:04}" / assignment.name / name
+            path.parent.mkdir(parents=True)
+            path.write_bytes(data)
+
+
+def timed(folder: Path, *command: str) -> tuple[float, float]:
+    """Seconds, and the most megabytes that the command and its children held together."""
+    started, peak = time.perf_counter(), 0
+    quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = psutil.Popen([sys.executable, "-m", *command], cwd=folder, **quiet)
+    while True:
+        with suppress(psutil.TimeoutExpired):
+            if process.wait(2):
+                sys.exit(f"{' '.join(command)} failed in {folder}")
+            return time.perf_counter() - started, peak / 2**20
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_full_info().pss for each in family))
+
+
+def nbgrader_seconds(course: Course, name: str, students: int) -> float:
+    """Timed on 1 and on 1 + SAMPLE submissions, so that its start-up is counted only once."""
+    seconds = []
+    for count in (1, 1 + SAMPLE):
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            shutil.copytree(course.solutions / name, folder / "source" / name)
+            hand_in(Assignment.load(course, name), folder / "submitted", count)
+            timed(folder, "nbgrader", "generate_assignment", name)
+            steps = ("autograde", "generate_feedback")
+            seconds.append(sum(timed(folder, "nbgrader", step, name)[0] for step in steps))
+    return seconds[0] + (seconds[1] - seconds[0]) / SAMPLE * (students - 1)
+
+
+def bare_seconds(course: Course, name: str) -> float:
+    """The floor: the students' cells and the hidden cases, in this process, on every core."""
+    with Judge(Assignment.load(course, name), Limits()) as judge, redirect_stdout(StringIO()):
+        notebooks = [judge.rebuild(p.read_bytes()) for p in course.submitted.glob(f"*/{name}/*")]
+        started = time.perf_counter()
+        for notebook in notebooks:
+            namespace: dict[str, Any] = {}
+            for step in notebook.steps:
+                if step.cell and step.cell.id in judge.scorer.checks:
+                    mark(judge.scorer.checks[step.cell.id], Local(namespace, quiet=True), {})
+                elif step.runs:
+                    with suppress(Exception):
+                        exec(step.text, namespace)
+        return (time.perf_counter() - started) / cores()
+
+
+def grade(root: Path, name: str, students: int) -> tuple[Course, float, float]:
+    course = init(root / f"{name}-{students}")
+    hand_in(Assignment.load(course, name), course.submitted, students)
+    seconds, megabytes = timed(course.root, "courselib.cli", "grade", name)
+    pages = len(list(course.feedback.glob(f"*/{name}/{name}.html")))
+    if pages != students:
+        sys.exit(f"only {pages} of {students} feedback pages were written")
+    return course, seconds, megabytes
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=Course.packaged().assignment_names())
+    parser.add_argument("--students", type=int, default=300)
+    parser.add_argument("--scale", type=int, default=3000, help="0 leaves the large class out")
+    args = parser.parse_args()
+    compileall.compile_dir(Path(courselib.__file__).parent, quiet=1)
+    print(f"{args.students} submissions on {cores()} cores")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in args.names:
+            course, ours, _ = grade(Path(scratch), name, args.students)
+            again, _ = timed(course.root, "courselib.cli", "grade", name)
+            theirs = nbgrader_seconds(course, name, args.students)
+            print(
+                f"{name}: {ours:.1f} s against {theirs:.0f} s, {theirs / ours:.1f}x; "
+                f"again {again:.2f} s, {again / ours:.3f} of the first; "
+                f"the students' code alone {bare_seconds(course, name):.1f} s",
+                flush=True,
+            )
+            if args.scale and name == args.names[0]:
+                _, large, megabytes = grade(Path(scratch), name, args.scale)
+                print(
+                    f"  {args.scale}: {large:.0f} s, {large / ours:.1f} times, {megabytes:.0f} MB"
+                )
+
+
+if __name__ == "__main__":
+    main()

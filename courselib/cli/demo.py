@@ -1,0 +1,55 @@
+"""Grade a generated class in a scratch course, and say where the results are."""
+
+import argparse
+from contextlib import chdir, redirect_stdout
+from io import StringIO
+from pathlib import Path
+
+from courselib.course import Course, CourseError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", type=Path, default=Path("demo"), metavar="DIR")
+
+
+def run(args: argparse.Namespace) -> int:
+    from courselib.cli import main
+    from courselib.grading import batch, demo, sandbox
+    from courselib.publishing.scaffold import init
+
+    folder, name = args.folder, demo.ASSIGNMENT
+    course = Course(folder.resolve())
+    if not demo.is_demo(folder):
+        if folder.exists() and any(folder.iterdir()):
+            raise CourseError(f"{folder} is not empty: give the demo a folder of its own.")
+        demo.generate_class(init(folder))
+    # Only the generated work is ours to run unconfined; anything added since is not.
+    ours = [person.id(demo.LMS) for person in demo.PEOPLE[:-1]] if sandbox.unavailable() else []
+    print(f"Grading a generated class on {name} ...", flush=True)
+    with redirect_stdout(StringIO()):
+        batch.grade(course, name, course.root / demo.DOWNLOAD, confined=not ours, students=ours)
+    demo.mark_written_answers(course)
+    print("Most written answers now have a generated mark. This is how the class stands:")
+    with chdir(course.root):
+        for command in (
+            [
+                "grade",
+                name,
+                demo.DOWNLOAD,
+                *["--unconfined"] * bool(ours),
+                *(f"--student={id}" for id in ours),
+            ],
+            ["export", name, "-o", "grades.csv"],
+            ["export", name, "-o", "upload.csv", "--into", demo.GRADEBOOK],
+            ["report", name],
+        ):
+            print(f"\n$ course {' '.join(command[:6])}", flush=True)
+            if status := main(command):
+                return status
+    print(
+        f"\nFeedback pages   {folder / 'feedback'} (try {Path('student02', name, name)}.html)"
+        f"\nGrades           {folder / 'grades.csv'}, and {folder / 'upload.csv'} for the LMS"
+        f"\nClass report     {folder / 'reports' / name}.html"
+        f"\nLectures         `make lab`, or `course lab` in {folder} to try formgrader too"
+    )
+    return 0
