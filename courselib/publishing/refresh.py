@@ -15,7 +15,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from courselib.course import Course, CourseError
 
 CELL_SECONDS = 300
-_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _RUN_METADATA = ("execution", "ExecuteTime", "collapsed", "scrolled", "trusted")
 
 
@@ -93,7 +93,7 @@ def _strip(notebook: nbformat.NotebookNode) -> None:
         for key in _RUN_METADATA:
             cell.metadata.pop(key, None)
         for output in cell.get("outputs", []):
-            output.get("data", {}).pop(_WIDGET_VIEW, None)
+            output.get("data", {}).pop(WIDGET_VIEW, None)
 
 
 def refresh(path: Path) -> bool:

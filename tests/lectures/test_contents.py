@@ -141,3 +141,10 @@ def test_display_maths_stands_apart_as_both_jupyter_and_the_site_need(name):
         source = re.sub(r"^> ?", "", cell.source, flags=re.MULTILINE)
         rest = re.sub(r"(?:\A|(?<=\n\n)) *\$\$[^$]+\$\$(?=\n\n|\Z)", "", source)
         assert "$$" not in rest, cell.source
+
+
+@every_lecture
+def test_maths_in_a_quotation_is_on_one_line(name):
+    # JupyterLab would typeset the next line's ">" as part of the formula.
+    formulas = re.findall(r"\$\$[^$]+\$\$|\$[^$]+\$", text(name))
+    assert [formula for formula in formulas if "\n>" in formula] == []

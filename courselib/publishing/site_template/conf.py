@@ -1,0 +1,46 @@
+"""Sphinx's settings for `course site`."""
+
+project = "Likelihood inference"
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+include_patterns = ["*.md", "*.rst", "lectures/*.ipynb"]
+
+# The stored outputs are the ones that nbval has checked.
+nb_execution_mode = "off"
+nb_render_markdown_format = "myst"
+nb_code_prompt_show = "Show the code"
+nb_code_prompt_hide = "Hide the code"
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+
+# Google's style would read the words before a colon as a type.
+napoleon_google_docstring = False
+default_role = "code"
+add_module_names = False
+autodoc_typehints = "none"
+autodoc_member_order = "bysource"
+toc_object_entries_show_parents = "hide"
+
+# Sphinx's default is to fetch MathJax from the network. This is the copy that site.py makes.
+mathjax_path = "mathjax/MathJax.js"
+myst_update_mathjax = False
+mathjax2_config = {
+    "config": ["TeX-AMS-MML_HTMLorMML-full.js"],
+    "tex2jax": {"processClass": "math"},
+    "HTML-CSS": {"availableFonts": [], "imageFont": None, "webFont": "STIX-Web"},
+    "fast-preview": {"disabled": True},
+    "messageStyle": "none",
+    "showMathMenu": False,
+}
+
+html_theme = "sphinx_book_theme"
+html_title = project
+html_static_path = ["_static"]
+html_css_files = ["course.css"]
+html_copy_source = False
+html_show_copyright = False
+html_context = {"default_mode": "light"}
+html_theme_options = {
+    "use_download_button": False,
+    "navbar_persistent": [],
+    "footer_content_items": [],
+}
