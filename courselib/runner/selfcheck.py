@@ -1,6 +1,7 @@
 """`course check`: the visible checks, run on a saved notebook the way that the grader runs them."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -68,8 +69,14 @@ def _verdicts(
         if step.cell and step.cell.role is Role.TEST:
             yield _run_test(step.cell, bench, session)
         elif step.cell and step.cell.role is Role.WRITTEN:
-            blank = step.text in (step.cell.starter, NOT_FOUND)
+            blank = _is_blank(step.text, step.cell.starter)
             yield step.cell.id, Verdict(messages=("No answer yet.",) * blank, attempted=not blank)
+
+
+def _is_blank(text: str, starter: str) -> bool:
+    """Someone may have worked in the release itself, whose starter text is then their answer."""
+    is_prompt = re.search(r"YOUR (ANSWER|CODE) HERE|\A\s*\Z", starter)
+    return text == NOT_FOUND or (text == starter and bool(is_prompt))
 
 
 def _run_test(cell: Cell, bench: Bench, session: Session) -> tuple[str, Verdict]:

@@ -1,4 +1,4 @@
-"""The assignments in a real kernel: as students run them, and under an nbgrader with no settings."""
+"""The assignments in a real kernel: as students run them, and under a plain nbgrader."""
 
 import json
 import random

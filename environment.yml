@@ -1,0 +1,45 @@
+# conda env create -f environment.yml && conda activate likelihood
+name: likelihood
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - beautifulsoup4>=4.12.3,<5
+  - filelock>=3.15,<5
+  - ipython>=8.26,<10
+  - ipywidgets>=8.1.3,<9
+  - jinja2>=3.1.4,<4
+  - jupyterlab>=4.2.4,<5
+  - latex2mathml>=3.77,<4
+  - markdown-it-py>=3.0,<5
+  - matplotlib-base>=3.9,<4
+  - mdit-py-plugins>=0.4.2,<1
+  - nbgrader>=0.9.5,<0.10
+  - nh3>=0.2.18,<1
+  - numpy>=2.0,<3
+  - pillow>=10.4,<14
+  - psutil>=6.0,<8
+  - pygments>=2.18,<3
+  - scipy>=1.15,<2
+  - sympy>=1.13,<2
+  - tabulate>=0.9,<0.11
+  - tqdm>=4.66,<5
+  - python-tzdata>=2024.1
+  # course site
+  - jupyter-server-mathjax>=0.2.6,<0.3
+  - myst-nb>=1.4,<2
+  - sphinx>=8.2,<10
+  - sphinx-book-theme>=1.4,<2
+  # the tests
+  - hypothesis>=6.120,<7
+  - mpmath>=1.3,<2
+  - nbval>=0.11,<0.12
+  - pandas>=2.2.2,<4
+  - pytest>=8.3,<10
+  - pytest-xdist>=3.6,<4
+  - statsmodels>=0.14.5,<0.16
+  - pip
+  - pip:
+      - playwright>=1.50,<2
+      - -e .
