@@ -75,7 +75,7 @@ def test_no_hidden_case_is_shown_even_if_the_student_prints_or_raises_it(graded)
 def test_a_second_run_loads_neither_nbgrader_nor_the_engine(graded):
     script = (
         f"import sys; from courselib.cli import main; main(['grade', '{NAME}']); "
-        "print({'nbgrader', 'nbformat', 'numpy', 'courselib.grading.pool'} & set(sys.modules))"
+        "print({'nbgrader', 'nbformat', 'scipy', 'courselib.grading.pool'} & set(sys.modules))"
     )
     out = subprocess.check_output([sys.executable, "-c", script], cwd=graded[0].root, text=True)
     assert "ran 0, 26 unchanged" in out

@@ -52,7 +52,7 @@ def _test(id, points, visible, hidden, source):
 
 
 def _cells(source):
-    model = "MODEL-ANSWER: $\\ell'(p) = 0$.\n\n=== BEGIN MARK SCHEME ===\nRUBRIC-LINE\n"
+    model = "MODEL-ANSWER: $\\ell'(p) = 0$.\n\n**Rubric.** RUBRIC-LINE"
     return [
         cell("title", "markdown", "# Problem set 0: averages"),
         cell("ask_mean", "markdown", "## 1. The mean\n\nReturn $\\bar x = \\frac1n \\sum_i x_i$."),
@@ -62,7 +62,7 @@ def _cells(source):
         _solution("spread"),
         _test("test_spread", 3, "spread([0, 3]) == 3", "spread([314159, 9]) == 314150", source),
         cell("ask_why", "markdown", "## 3. Explain\n\nWhy is $k/n$ the estimate of $p$?"),
-        cell("why", "markdown", f"{model}=== END MARK SCHEME ===", solution=True, points=4),
+        cell("why", "markdown", model, solution=True, points=4),
     ]
 
 

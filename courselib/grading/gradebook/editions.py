@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sqlite3
+from dataclasses import asdict
 
 from courselib.course import Course
 from courselib.grading.assignment import Assignment, Cell, Role, library_digest
@@ -59,8 +60,8 @@ def _other_code(assignment: Assignment) -> list[str]:
 
 
 def _encode(assignment: Assignment) -> str:
-    cells = [vars(cell) | {"role": cell.role.value} for cell in assignment.cells]
-    return json.dumps(vars(assignment) | {"course": None, "cells": cells})
+    fields = asdict(assignment) | {"course": None}
+    return json.dumps(fields, default=lambda role: role.value)
 
 
 def _decode(text: str, course: Course) -> Assignment:

@@ -57,7 +57,7 @@ class _Takeover(Exporter):
             raise NbGraderException(str(error)) from None
 
 
-class Autograde(_Takeover):
+class Grader(_Takeover):
     def convert(self, name: str) -> None:
         options = ["--force"] * self.converter.force
         wanted, unwanted = self.converter.coursedir.student_id, self._excluded()
@@ -73,7 +73,7 @@ class Autograde(_Takeover):
         return set(self.converter.coursedir.student_id_exclude.split(",")) - {""}
 
 
-class GenerateFeedback(_Takeover):
+class FeedbackWriter(_Takeover):
     def convert(self, name: str) -> None:
         for standing in refresh(self.course, name):
             if standing.outdated:
@@ -81,7 +81,7 @@ class GenerateFeedback(_Takeover):
         self.converter.log.info("The feedback pages of %s are up to date.", name)
 
 
-class GenerateAssignment(_Takeover):
+class Builder(_Takeover):
     def convert(self, name: str) -> None:
         self.run_command("build", "--", name)
         if not self.converter.no_database:

@@ -7,12 +7,14 @@ from typing import Any
 from markupsafe import Markup, escape
 from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode, from_dict
+from nbgrader.server_extensions.formgrader.base import BaseHandler
 
 from courselib.course import Course, CourseError
 from courselib.grading import markup
 from courselib.grading.assignment import Cell, Role
 from courselib.grading.autograded import html_block, text_cell
 from courselib.grading.gradebook.book import open_book
+from courselib.grading.gradebook.database import inert
 
 _STYLE = """<style>
 .side-by-side { display: grid; grid-template-columns: 1fr 1fr; gap: 1.2em; }
@@ -24,6 +26,20 @@ math[display="block"] { margin: .6em 0; }
 mtd[columnalign="right"] { text-align: -webkit-right; padding-right: 0; }
 mtd[columnalign="left"] { text-align: -webkit-left; padding-left: 0; }
 </style>"""
+
+
+_render = BaseHandler.render
+
+
+def _render_with_inert_id(handler: BaseHandler, name: str, **values: Any) -> str:
+    if "student_id" in values:
+        values["student_id"] = inert(values["student_id"])
+    return _render(handler, name, **values)
+
+
+# "Manage Students" links to the name of every folder in submitted/, and the pages behind those
+# links paste it unescaped into a script. No setting reaches their templates.
+BaseHandler.render = _render_with_inert_id
 
 
 class MarkersView(Preprocessor):
@@ -72,7 +88,7 @@ def _view(node: NotebookNode, cell: Cell | None) -> list[NotebookNode]:
 
 
 def _panel(body: Markup) -> Markup:
-    return Markup('<div class="model-answer"><b>Model answer</b>{}</div>').format(body)
+    return Markup('<div class="model-answer"><small>FOR MARKERS ONLY</small>{}</div>').format(body)
 
 
 def _staff_text(cell: Cell) -> Markup:

@@ -6,7 +6,10 @@ import subprocess
 import sys
 
 import pytest
+from nbgrader.apps import NbGraderAPI
+from traitlets.config.loader import PyFileConfigLoader
 
+from courselib.cli import main
 from courselib.grading import batch
 from courselib.grading.feedback import page_path
 from courselib.grading.gradebook import standings
@@ -14,6 +17,8 @@ from tests.grading.courses import (
     NAME,
     SECRETS,
     WRONG_SPREAD,
+    cell,
+    edit_source,
     hand_in,
     make_course,
     mark,
@@ -25,6 +30,22 @@ from tests.grading.standin import use_standin
 @pytest.fixture
 def course(tmp_path):
     return make_course(tmp_path / "course")
+
+
+@pytest.fixture
+def api(course, tmp_path, monkeypatch):
+    """What formgrader's buttons call, for someone who works in the given folder."""
+
+    def api(folder):
+        monkeypatch.chdir(folder)
+        config = PyFileConfigLoader("nbgrader_config.py", str(course.root)).load_config()
+        config.CourseDirectory.root = str(course.root)
+        config.Exchange.root = str(tmp_path / "exchange")
+        config.Exchange.cache = str(tmp_path / "cache")
+        return NbGraderAPI(config=config)
+
+    (tmp_path / "exchange").mkdir()
+    return api
 
 
 def nbgrader(course, *arguments, status=0):
@@ -74,6 +95,31 @@ def test_autograde_runs_nothing_if_the_plug_in_cannot_be_loaded(course, monkeypa
     assert not escape.exists()
 
 
+def test_generate_builds_a_changed_assignment_and_marks_stay(course, api, monkeypatch):
+    use_standin(monkeypatch)
+    hand_in(course, "s1", notebook())
+    batch.grade(course, NAME)
+    mark(course, "s1", "why", 3, "Kept.")
+    added = cell("test_more", "code", "assert spread([1, 1]) == 0", points=1)
+    edit_source(course, lambda cells: cells.update(test_more=added))
+    outcome = api(course.root).generate_assignment(NAME)
+    assert outcome["success"], outcome["log"]
+    assert main(["build", "--check", NAME]) == 0
+    [standing] = batch.grade(course, NAME).standings
+    assert (standing.score, standing.comments) == (9, {"why": "Kept."})
+
+
+def test_generate_refuses_a_mistyped_marker_and_keeps_the_release(course, api):
+    course.release(NAME).parent.mkdir(parents=True)
+    course.release(NAME).write_bytes(notebook())
+    source = course.source(NAME)
+    source.write_bytes(source.read_bytes().replace(b"HIDDEN TESTS", b"HIDDEN TEST"))
+    outcome = api(course.root).generate_assignment(NAME)
+    assert not outcome["success"]
+    assert "test_mean" in outcome["log"]
+    assert course.release(NAME).read_bytes() == notebook()
+
+
 def test_export_leaves_unknown_scores_empty(course, monkeypatch):
     use_standin(monkeypatch)
     for student, data in {"=1+1": notebook(why=""), "s2": notebook(), "s3": b""}.items():
@@ -86,17 +132,7 @@ def test_export_leaves_unknown_scores_empty(course, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="nbgrader has no exchange on Windows")
-def test_a_round_through_the_exchange_returns_our_page(course, tmp_path, monkeypatch):
-    from nbgrader.apps import NbGraderAPI
-    from traitlets.config.loader import PyFileConfigLoader
-
-    def api(folder):
-        monkeypatch.chdir(folder)
-        config = PyFileConfigLoader("nbgrader_config.py", str(course.root)).load_config()
-        config.CourseDirectory.root = str(course.root)
-        config.Exchange.root, config.Exchange.cache = str(exchange), str(tmp_path / "cache")
-        return NbGraderAPI(config=config)
-
+def test_a_round_through_the_exchange_returns_our_page(course, api, tmp_path, monkeypatch):
     def as_student(step):
         student = api(home)
         student.coursedir.assignment_id = NAME
@@ -104,8 +140,8 @@ def test_a_round_through_the_exchange_returns_our_page(course, tmp_path, monkeyp
         getattr(student.exchange, step)(parent=student, **parts).start()
 
     use_standin(monkeypatch)
-    exchange, home = tmp_path / "exchange", tmp_path / "home"
-    for folder in (exchange, home, course.release(NAME).parent):
+    home = tmp_path / "home"
+    for folder in (home, course.release(NAME).parent):
         folder.mkdir(parents=True)
     course.release(NAME).write_bytes(notebook())
     assert api(course.root).release_assignment(NAME)["success"]

@@ -94,7 +94,7 @@ def open_submission(page, visit, name):
     visit(f"gradebook/{NAME}/{NAME}")
     link = page.locator("a.name-shown", has_text=name)
     visit(link.get_attribute("href").removeprefix("/formgrader/"))
-    page.wait_for_function("window.grades?.loaded && window.comments?.loaded")
+    page.wait_for_function("formgrader.grades?.loaded && formgrader.comments?.loaded")
 
 
 def enter(page, selector, text):
