@@ -115,6 +115,19 @@ def plot_pvalue(ax: Axes, k: int, n: int) -> Axes:
     return ax
 
 
+def plot_small_pvalues(ax: Axes, n: int, p: float) -> Axes:
+    """The chance that the p-value is at most α, against α, at the null's edge and at `p`."""
+    cuts = np.arange(n + 1, -1, -1)
+    pvalues = chance_of_rejecting(0.5, cuts, n)
+    ax.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1.2, label="chance = α")
+    for truth, world, (colour, dashes) in [(p, "false", _LINES[0]), (0.5, "true", _LINES[1])]:
+        chance, label = chance_of_rejecting(truth, cuts, n), f"H₀ {world}, p = {truth:g}"
+        ax.step(pvalues, chance, dashes, where="post", color=colour, label=label)
+    ax.set(xlabel="level α", ylabel="chance that the p-value ≤ α")
+    ax.legend(loc="lower right")
+    return ax
+
+
 def plot_sizes(ax: Axes, sample_sizes: Sequence[int], level: float) -> Axes:
     """The size of the most powerful cut of the given level, against the number of pairs."""
     n = np.asarray(sample_sizes)

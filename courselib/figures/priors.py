@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from numpy.typing import ArrayLike
-from scipy import stats
+from numpy.typing import ArrayLike, NDArray
+from scipy import special, stats
 
 from courselib.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED
 from courselib.figures.widgets import Slider, widget
@@ -71,6 +71,25 @@ def plot_mode_and_mean(ax: Axes, a: float, b: float) -> Axes:
     return ax
 
 
+def plot_strips(ax: Axes, a: float, b: float, *, log_odds: bool) -> Axes:
+    """Beta(a, b) as a density of p or of the log-odds, in strips that span a tenth of p each."""
+
+    def curve(p: NDArray) -> tuple[NDArray, NDArray]:
+        density = stats.beta.pdf(p, a, b)
+        return (special.logit(p), density * p * (1 - p)) if log_odds else (p, density)
+
+    for strip in range(10):
+        p = np.clip(np.linspace(strip, strip + 1, 40) / 10, _P[0], _P[-1])
+        ax.fill_between(*curve(p), color=GREEN, alpha=0.35 if strip % 2 else 0.12, linewidth=0)
+    ax.plot(*curve(_P), color=GREEN, label="density")
+    mode = beta_mode(a + 1, b + 1) if log_odds else beta_mode(a, b)
+    place, height = curve(np.array(mode))
+    ax.plot([place, place], [0, float(height)], color=RED, label="mode")
+    ax.set(xlabel="log-odds η" if log_odds else "p", ylabel="posterior density", ylim=(0, None))
+    ax.set(xlim=(-5, 2) if log_odds else (0, 1), title=f"The peak is where p = {mode:.3f}")
+    return ax
+
+
 def plot_pull(ax: Axes, rate: float, priors: Sequence[tuple[float, float]]) -> Axes:
     """The MAP estimate against n, under each beta prior, when the MLE stays at `rate`."""
     n = np.geomspace(1, 10_000, 200)
@@ -94,7 +113,7 @@ def plot_forecasts(ax: Axes, mles: ArrayLike, maps: ArrayLike, outcomes: ArrayLi
     ax.plot(mles, outcomes, "s", color=BLUE, markerfacecolor="white", label="MLE")
     ax.plot(maps, outcomes, "o", color=GREEN, label="MAP")
     ax.set(xlabel="forecast after 45 at-bats", ylabel="average for the rest of the season")
-    ax.legend(loc="lower right")
+    ax.legend(loc="upper left", ncols=3, frameon=True, borderaxespad=0.2)
     return ax
 
 

@@ -40,9 +40,10 @@ def plot_two_maxima(ax: Axes, k: int, n: int) -> Axes:
     ax.plot(k / n, 1, "*", color=RED, markersize=12, label="full fit", zorder=3)
     ring: dict[str, Any] = {"color": INK, "markerfacecolor": "none", "markersize": 13}
     ax.plot(restricted, height, "o", label="restricted fit", **ring)
-    ax.set(xlabel="p", ylabel="likelihood relative to its peak", xlim=(0, 1), ylim=(0, 1.3))
+    ax.set(xlabel="p", ylabel="likelihood relative to its peak", xlim=(0, 1), ylim=(0, 1.35))
     ax.set_title(f"{k} wins in {n}: λ = 1 / {height:.3f} = {1 / height:.2f}")
-    ax.legend(loc="upper center", ncols=2)
+    # Without a frame, the keys would pass for two more points on the plot.
+    ax.legend(loc="upper center", ncols=2, frameon=True, framealpha=1, borderpad=0.5)
     return ax
 
 
@@ -83,6 +84,19 @@ def plot_decomposition(ax: Axes, y: NDArray, z: NDArray) -> Axes:
     ax.set(xlabel="fit", ylabel="variance")
     ax.set_title(f"Ratio {fits.sigma2_null / within:.3f}, so Λ = {fits.statistic:.2f}")
     ax.legend(loc="upper left", reverse=True)
+    return ax
+
+
+def plot_t_densities(ax: Axes, dfs: tuple[int, int]) -> Axes:
+    """Two of Student's densities and the standard normal, each with its two-sided 5% cut."""
+    t = np.linspace(-5, 5, 401)
+    curves = [(f"t, {df} df", stats.t(df)) for df in dfs] + [("normal", stats.norm())]
+    lines = [(ORANGE, "--"), (BLUE, "-"), (INK, ":")]
+    for (name, curve), (colour, dashes) in zip(curves, lines, strict=True):
+        label = f"{name}: 5% beyond ±{curve.isf(0.025):.2f}"
+        ax.plot(t, curve.pdf(t), dashes, color=colour, linewidth=1.6, label=label)
+    ax.set(xlabel="t", ylabel="density", xlim=(-5, 5), ylim=(0, None))
+    ax.legend(loc="upper right")
     return ax
 
 

@@ -83,3 +83,12 @@ def test_the_widget_says_when_no_outcome_can_reject():
     (ax,) = power.explore_errors.figure(level=0.001, n=5).axes
     assert "too few pairs" in ax.get_title(loc="left")
     assert "type II error: 1.000" in texts(ax)
+
+
+def test_small_p_values_are_as_rare_as_promised_under_the_null_and_commoner_outside_it():
+    ax = power.plot_small_pvalues(axes(), n=4, p=0.75)
+    steps = np.array([0, 1, 5, 11, 15, 16]) / 16
+    assert line(ax, "H₀ true") == pytest.approx(np.array([steps, steps]))
+    assert line(ax, "H₀ false")[1] * 256 == pytest.approx([0, 81, 189, 243, 255, 256])
+    # Each level holds until the next attainable p-value, which keeps the steps under the diagonal.
+    assert {each.get_drawstyle() for each in ax.lines[1:]} == {"steps-post"}

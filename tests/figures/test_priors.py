@@ -76,3 +76,12 @@ def test_a_prior_worth_nothing_leaves_the_mle_of_forty_per_cent(n):
     (ax,) = priors.explore_prior.figure(n=n, worth=0).axes
     assert line(ax, "MAP")[0] == pytest.approx([0.4])
     assert line(ax, "posterior") == pytest.approx(line(ax, "likelihood"))
+
+
+@pytest.mark.parametrize(("log_odds", "peak"), [(False, 1 / 7), (True, np.log(2 / 7))])
+def test_a_change_of_scale_keeps_the_area_and_moves_the_peak(log_odds, peak):
+    ax = priors.plot_strips(axes(), 2, 7, log_odds=log_odds)
+    x, density = line(ax, "density")
+    assert np.trapezoid(density, x) == pytest.approx(1, abs=1e-3)
+    assert x[density.argmax()] == pytest.approx(peak, abs=0.005)
+    assert line(ax, "mode")[0] == pytest.approx([peak, peak])

@@ -94,3 +94,10 @@ def test_the_widgets_axes_hold_the_widest_data(gap):
     for ax in ratio.explore_decomposition.figure(gap=gap, spread=2).axes:
         low, high = ax.get_ylim()
         assert low <= ax.dataLim.y0 < ax.dataLim.y1 <= high
+
+
+def test_students_curves_carry_the_cuts_of_the_printed_tables():
+    ax = ratio.plot_t_densities(axes(), (2, 18))
+    assert [each.get_label()[-4:] for each in ax.lines] == ["4.30", "2.10", "1.96"]
+    t, density = line(ax, "t, 2 df")
+    assert density == pytest.approx((2 + t**2) ** -1.5)
