@@ -61,6 +61,7 @@ def write_report(course: Course, name: str, standings: Sequence[Standing]) -> Pa
         page = page_path(course, student, name)
         return f"../{quote(page.relative_to(course.root).as_posix())}" if page.exists() else ""
 
+    mistakes = _mistakes(standings)
     page = environment().get_template("report.html.j2")
     html = page.render(
         assignment=name,
@@ -70,7 +71,8 @@ def write_report(course: Course, name: str, standings: Sequence[Standing]) -> Pa
         notices=Roster.load(course, name).notices,
         distribution=_distribution(assignment, standings),
         difficulties=list(_difficulties(assignment, standings)),
-        mistakes=_mistakes(standings),
+        mistakes=mistakes,
+        reteach=_sections_to_reteach(mistakes),
         section=partial(section_title, course),
         alike=alike,
         copied=copied,
@@ -148,6 +150,12 @@ def _mistakes(standings: Sequence[Standing]) -> list[CommonMistake]:
         for (title, mistake), codes in made.items()
     ]
     return sorted(common, key=lambda item: (-len(item.students), item.mistake.name))
+
+
+def _sections_to_reteach(mistakes: list[CommonMistake]) -> list[tuple[str, int]]:
+    """The three sections that most students made a mistake on, each with how many."""
+    pairs = {(item.mistake.lecture, student) for item in mistakes for student in item.students}
+    return Counter(lecture for lecture, _ in sorted(pairs)).most_common(3)
 
 
 def resemblances(assignment: Assignment, standings: Sequence[Standing]) -> tuple[list[Case], Case]:

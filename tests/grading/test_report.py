@@ -70,6 +70,7 @@ def test_the_figures_leave_out_whoever_has_no_score(course):
     bars = Counter({i: int(bar.get_text() or 0) for i, bar in enumerate(page.select(".bar"))})
     assert +bars == {3: 1, 6: 1, 10: 1}
     assert "spread 1 / 3 1 2 shifted data (2)" in text["problems"]
+    assert "Start with 2.3 The range (2 students)." in text["mistakes"]
     assert "2 forgets the minimum in spread" in text["mistakes"]
     assert "s2 s3 2.3 The range" in text["mistakes"]
     assert "No two students' answers stand out" in text["similar"]

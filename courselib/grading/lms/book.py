@@ -86,7 +86,8 @@ def _lms(table: Table) -> Lms:
         return Lms.BRIGHTSPACE
     if re.search(r"\] ?\|\d+|\[total pts", text) or {"username", "lastaccess"} <= headings:
         return Lms.BLACKBOARD
-    if {"id", "section"} <= headings and headings & {"student", "lastname"}:
+    numbered = "section" in headings or re.search(r"\(\d+\)", text)
+    if numbered and "id" in headings and headings & {"student", "lastname"}:
         return Lms.CANVAS
     if {"identifier", "grade"} <= headings or worksheet_maximum(table) is not None:
         return Lms.MOODLE

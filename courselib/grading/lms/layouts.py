@@ -3,10 +3,11 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
+from itertools import product
 
 from courselib.grading.lms.archive import Entry, safe_name
 
@@ -78,57 +79,62 @@ def _kept_apart(claims: Claims) -> Claims:
 
 
 def _matches(
-    entries: list[Entry], *patterns: str
+    entries: list[Entry], anywhere: Sequence[str] = (), files: Sequence[str] = ()
 ) -> Iterator[tuple[Entry, dict[str, str], tuple[str, ...]]]:
-    """Each entry with the fields of its first matching path component, and the path from there."""
-    compiled = [re.compile(pattern) for pattern in patterns]
+    """Each entry with the fields of its first matching path component, and the path from there.
+
+    The patterns in `files` are too loose for folders: one that holds the whole class might fit.
+    """
     for entry in entries:
         parts = entry.parts
-        for depth, part in enumerate(parts):
+        trials = [*product(range(len(parts)), anywhere), *product([len(parts) - 1], files)]
+        for depth, pattern in trials:
             # No LMS writes a longer name, and the patterns backtrack.
-            if len(part) < 600 and (match := next(_fullmatches(compiled, part), None)):
+            if len(parts[depth]) < 600 and (match := re.fullmatch(pattern, parts[depth])):
                 fields = match.groupdict("")
-                below = (
-                    (fields["file"], *parts[depth + 1 :]) if fields["file"] else parts[depth + 1 :]
-                )
-                yield entry, fields, below or (part,)
+                below = tuple(filter(None, (fields["file"], *parts[depth + 1 :])))
+                yield entry, fields, below or (parts[depth],)
                 break
 
 
-def _fullmatches(patterns: list[re.Pattern[str]], text: str) -> Iterator[re.Match[str]]:
-    return filter(None, (pattern.fullmatch(text) for pattern in patterns))
+_CANVAS_END = r"(?:_(?P<serial>[1-9]\d{0,17}))?)_(?P<file>(?(serial).+|(?:text|link)\.html))"
+_CANVAS = (
+    r"(?P<label>(?P<name>)(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]{5})" + _CANVAS_END,
+    # A name may itself end in a small number.
+    r"(?P<label>(?P<name>\w*?)_(?P<late>LATE_)?(?P<id>[1-9]\d{2,})" + _CANVAS_END,
+    r"(?P<label>(?P<name>.*?)_(?P<late>LATE_)?(?P<id>[1-9]\d*)" + _CANVAS_END,
+)
 
 
 def _canvas(entries: list[Entry]) -> Claims:
-    tail = r"(?:_(?P<serial>\d{1,18}))?)_(?P<file>(?(serial).+|(?:text|link)\.html))"
     claims = {}
-    for entry, fields, parts in _matches(
-        entries,
-        r"(?P<label>(?P<name>)(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]{5})" + tail,
-        # A name may itself end in a small number.
-        r"(?P<label>(?P<name>\w*?)_(?P<late>LATE_)?(?P<id>\d{3,})" + tail,
-        r"(?P<label>(?P<name>.*?)_(?P<late>LATE_)?(?P<id>\d+)" + tail,
-    ):
+    for entry, fields, parts in _matches(entries, files=_CANVAS):
         serial, late = int(fields["serial"] or 0), bool(fields["late"])
         claims[entry] = Claim(
             fields["id"], parts, fields["name"], "", serial, late, fields["label"]
         )
-    # Plain files such as NAME_2027_02_hw.ipynb fit too, but give many names one id.
+    # Plain files such as NAME_2027_12_hw.ipynb fit too. Canvas's are all in one folder, and have
+    # an id for each name and a serial for each file.
     people = {(claim.student, claim.name) for claim in claims.values()}
-    return claims if 2 * len({student for student, _ in people}) > len(people) else {}
+    genuine = (
+        len({entry.parts[:-1] for entry in claims}) == 1
+        and 2 * len({student for student, _ in people}) > len(people)
+        and 2 * len({claim.label for claim in claims.values()}) >= len(claims)
+    )
+    return claims if genuine else {}
 
 
 def _moodle(entries: list[Entry]) -> Claims:
     pattern = r"(?P<label>(?P<name>.*?)_(?P<id>\d+))_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?"
     return {
         entry: Claim(fields["id"], parts, fields["name"], label=fields["label"])
-        for entry, fields, parts in _matches(entries, pattern)
+        for entry, fields, parts in _matches(entries, [pattern])
     }
 
 
 def _blackboard(entries: list[Entry]) -> Claims:
     pattern = r"(?P<owner>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))"
-    found = list(_matches(entries, pattern))
+    found = list(_matches(entries, [pattern]))
     # The title and the username may both hold underscores; a receipt says where one ends.
     receipts = {
         fields["owner"]: person
@@ -176,7 +182,12 @@ def _brightspace(entries: list[Entry]) -> Claims:
     start = r"(?P<label>(?P<id>\d+)-\d+ - (?P<name>.+?)"
     claims = {}
     for entry, fields, parts in _matches(
-        entries, rf"{start} ?- {_DATE})(?: - (?P<file>.+))?", start + r")(?: - (?P<file>.+))?"
+        entries,
+        anywhere=[
+            rf"{start} ?- {_DATE})(?: - (?P<file>.+))?",
+            start + r" - \d{4}[^-]*(?:-\d\d-)?[^-]*\d\d)(?: - (?P<file>.+))?",  # the year first
+        ],
+        files=[start + r") - (?P<file>.+)"],
     ):
         time = _brightspace_time(fields)
         # With no time to order them by, all of a student's files are one attempt, for a person

@@ -1,7 +1,6 @@
 """Feedback pages in one zip, named so that the LMS gives each to its student."""
 
 import io
-import json
 import zipfile
 from collections import Counter
 from collections.abc import Mapping
@@ -12,6 +11,7 @@ from courselib.course import Course
 from courselib.grading.lms.account import counted, some
 from courselib.grading.lms.archive import safe_name
 from courselib.grading.lms.layouts import Lms
+from courselib.grading.lms.notebook_page import as_notebook
 from courselib.grading.lms.store import Attempt, Store
 
 _UPLOAD = {
@@ -74,22 +74,10 @@ def _entry(
     if lms == Lms.BRIGHTSPACE:
         return f"{label} - {name}", page
     # Canvas serves the file under the name of the student's own, so it must be of that kind.
-    wrap = {".ipynb": _as_notebook, ".zip": _as_zip}.get(Path(origin.file).suffix.lower())
-    return (f"{label}_{safe_name(origin.file)}", wrap(name, page)) if wrap else None
-
-
-def _as_notebook(name: str, page: bytes) -> bytes:
-    """A notebook with no code, whose one output is the page."""
-    html = page.decode()
-    output = {"output_type": "display_data", "metadata": {}, "data": {"text/html": html}}
-    cell: dict[str, object] = {
-        "cell_type": "code",
-        "id": "feedback",
-        "source": "",
-        "outputs": [output],
-    }
-    cells = [cell | {"metadata": {}, "execution_count": None}]
-    return json.dumps({"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": cells}).encode()
+    returned, kind = f"{label}_{safe_name(origin.file)}", Path(origin.file).suffix.lower()
+    if kind == ".ipynb":
+        return returned, as_notebook(page.decode())
+    return (returned, _as_zip(name, page)) if kind == ".zip" else None
 
 
 def _as_zip(name: str, page: bytes) -> bytes:

@@ -1,6 +1,6 @@
 """An answer as the set of its runs of a few tokens, without what says nothing of its author.
 
-Variable names, comments, layout and the text that everyone was handed are taken out.
+Variable names, imports, comments, layout and the text that everyone was handed are taken out.
 """
 
 import ast
@@ -18,7 +18,8 @@ MIN_WORDS = 20
 MAX_CHARACTERS = 20_000  # of one answer; the rest is not compared
 
 _TOKEN = re.compile(
-    r"""(?P<skip>\#.*|[rRbBuU]?(?P<q>\"{3}|'{3})(?s:.*?)(?:(?P=q)|\Z))"""
+    r"""(?P<skip>\#.*|\b(?:from [\w.]+ )?import .*|"""
+    r"""[rRbBuU]?(?P<q>\"{3}|'{3})(?s:.*?)(?:(?P=q)|\Z))"""
     r"""|(?P<text>[a-zA-Z]{0,2}(?:"[^"\n]*"|'[^'\n]*'))"""
     r"|(?P<number>\d[\w.]*)|(?P<attribute>\.[^\W\d]\w*)|(?P<name>\w+)|\S"
 )

@@ -60,6 +60,7 @@ def test_moodle_names(tmp_path, rest, parts):
         (" - Sep 20, 2024 1205\u202fPM - my - hw.ipynb", "2024-09-20T12:05:00"),
         ("- 20 September, 2024 2235 - my - hw.ipynb", "2024-09-20T22:35:00"),
         (" - 20 févr. 2024 2235 - my - hw.ipynb", ""),
+        (" - 2024-09-20 2235/my - hw.ipynb", ""),
         (" - my - hw.ipynb", ""),
     ],
 )
@@ -99,7 +100,11 @@ def test_blackboard_attempt_with_no_file_is_not_missing(course):
         (["submitted/s1/ps0/ps0.ipynb"], ["s1"]),
         (["s1/hw.ipynb", "s1/hw.pdf"], ["s1"]),
         (["s1\\a.ipynb", "s2\\a.ipynb"], ["s1", "s2"]),
-        (["a_2027_02_hw.ipynb", "b_2027_02_hw.ipynb"], ["a_2027_02_hw", "b_2027_02_hw"]),
+        (["a_2027_12_hw.ipynb", "b_2027_12_hw.ipynb"], ["a_2027_12_hw", "b_2027_12_hw"]),
+        ([f"hw_2027_12_{s}.ipynb" for s in "abc"], [f"hw_2027_12_{s}" for s in "abc"]),
+        (["s1/hw_2027_11_a.ipynb", "s2/hw_2027_12_a.ipynb"], ["s1", "s2"]),
+        (["stat_101_2027_spring/s1.ipynb", "stat_101_2027_spring/s2.ipynb"], ["s1", "s2"]),
+        (["2026-27 - Stats - A/s1.ipynb", "2026-27 - Stats - A/s2.ipynb"], ["s1", "s2"]),
     ],
 )
 def test_plain_downloads(course, names, students):

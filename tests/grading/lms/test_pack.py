@@ -5,8 +5,10 @@ import nbformat
 import pytest
 
 from courselib.grading.lms.layouts import Lms
+from courselib.grading.lms.notebook_page import as_notebook
 from courselib.grading.lms.pack import pack_feedback
 from courselib.grading.lms.samples import zipped
+from courselib.grading.markup import markdown
 from tests.grading.courses import NAME
 from tests.grading.lms.helpers import ONE, TWO, take, take_files, upload
 
@@ -60,3 +62,10 @@ def test_an_older_pack_does_not_outlive_its_scores(course):
     packed, _ = pack(course, ["10001"])
     assert pack_feedback(course, NAME, {}).summary() == ""
     assert not packed.path.exists()
+
+
+def test_formulas_stay_readable_and_inert_in_the_notebook():
+    page = markdown(r"$\hat p = \frac{k+1}{n^2}$ and $\text{<b>}$")
+    notebook = nbformat.reads(as_notebook(f"<style></style><body>{page}</body>").decode(), 4)
+    html = notebook.cells[0].outputs[0].data["text/html"]
+    assert html.strip() == "<p><i>p\u0302 = ((k+1)/(n^2))</i> and <i>&lt;b&gt;</i></p>"
