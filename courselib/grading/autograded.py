@@ -5,6 +5,7 @@ file itself is made harmless, and stays so whatever configuration formgrader run
 """
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -19,6 +20,8 @@ from courselib.grading.result import Result
 
 Node = dict[str, Any]
 
+MAX_FORMATTED_NOTEBOOK = 200_000  # characters of Markdown in all cells, pictures aside
+
 # On one line and without these, the HTML is one block that neither Markdown nor MathJax rereads.
 _ENTITIES = {ord(character): f"&#{ord(character)};" for character in "\n\r$\\`"}
 
@@ -28,14 +31,18 @@ def notebook_path(course: Course, student: str, name: str) -> Path:
 
 
 def write(assignment: Assignment, student: str, result: Result) -> None:
+    from courselib.grading import markup  # a run with nothing to grade never needs it
+
     given = {cell.starter for cell in assignment.with_role(Role.GIVEN, Role.TASK)}
     # Work that could not be graded gets the blank assignment, so that it can be marked by hand.
     cells = result.notebook.get("cells") or [_blank(cell) for cell in assignment.cells]
+    length = sum(markup.length(cell["source"]) for cell in cells if cell["cell_type"] != "code")
+    as_html = markup.markdown if length <= MAX_FORMATTED_NOTEBOOK else markup.as_typed
     notebook = {
         "nbformat": 4,
         "nbformat_minor": 5,
         "metadata": assignment.metadata,
-        "cells": [*_notice(result), *(_harmless(cell, given) for cell in cells)],
+        "cells": [*_notice(result), *(_harmless(cell, given, as_html) for cell in cells)],
     }
     path = notebook_path(assignment.course, student, assignment.name)
     write_atomically(path, json.dumps(notebook, ensure_ascii=False).encode(errors="replace"))
@@ -68,10 +75,8 @@ def _blank(cell: Cell) -> Node:
     }
 
 
-def _harmless(cell: Node, given: set[str]) -> Node:
-    from courselib.grading import markup  # a run with nothing to grade never needs it
-
-    source = "".join(cell["source"])
+def _harmless(cell: Node, given: set[str], as_html: Callable[[str], str]) -> Node:
+    source = cell["source"]
     metadata = {key: value for key, value in cell["metadata"].items() if key == "nbgrader"}
     safe = text_cell(cell["id"], source) | {"metadata": metadata}
     if cell["cell_type"] == "code":
@@ -81,7 +86,7 @@ def _harmless(cell: Node, given: set[str]) -> Node:
     source_with_pictures = _inline_attachments(source, cell.get("attachments", {}))
     if source in given:
         return safe | {"source": source_with_pictures}
-    return safe | {"source": html_block(markup.markdown(source_with_pictures))}
+    return safe | {"source": html_block(as_html(source_with_pictures))}
 
 
 def _inline_attachments(source: str, attachments: Node) -> str:

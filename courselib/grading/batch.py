@@ -75,7 +75,7 @@ def refresh(course: Course, name: str) -> list[Standing]:
 
 
 class _Desk:
-    """The one writer. A folder that cannot be written stops no other student's work."""
+    """The one writer. A file that cannot be made, for whatever reason, stops nobody else's."""
 
     def __init__(self, book: Book, roster: Roster, digests: Mapping[str, str]) -> None:
         self.book, self.roster, self.digests = book, roster, digests
@@ -88,9 +88,9 @@ class _Desk:
         try:
             page_path(assignment.course, id, assignment.name).unlink(missing_ok=True)
             autograded.write(assignment, id, result)
-        except OSError as error:
+        except Exception as error:
             self._note(id, error)
-            result = Result(review="The grader could not save its files.", retry=True)
+            result = Result(review="the grader could not save its files", retry=True)
         record(self.book, id, inputs, result)
         self._publish(standing.read(self.book, id, self.roster.students[id], inputs.files))
 
@@ -104,11 +104,12 @@ class _Desk:
     def _publish(self, each: Standing) -> None:
         try:
             self.feedback.update(each)
-        except OSError as error:
+        except Exception as error:
             self._note(each.student, error)
 
-    def _note(self, id: str, error: OSError) -> None:
-        self.failures.setdefault(id, f"{error.filename or id}: {error.strerror}.")
+    def _note(self, id: str, error: Exception) -> None:
+        cause = f"{type(error).__name__}: {error}"
+        self.failures.setdefault(id, f"The files for {id} could not be written ({cause}).")
 
 
 def _chosen(name: str, submitted: Collection[str], students: Collection[str]) -> list[str]:
@@ -153,7 +154,7 @@ def run_engine(
         except Ungradable as error:
             refused[id] = Result(review=str(error))
         except OSError as error:
-            refused[id] = Result(review=f"A file could not be read ({error.strerror}).", retry=True)
+            refused[id] = Result(review=f"a file could not be read ({error.strerror})", retry=True)
     paths = {id: submission.path for id, submission in chosen.items()}
     results = grade_all(assignment, paths, limits, confined=confined)
     bar = {"desc": "Grading", "unit": " submissions", "leave": False, "file": sys.stderr}

@@ -106,7 +106,8 @@ def _last_section(text: str) -> tuple[str, str]:
     headings = list(_HEADING.finditer(outside_code))
     if not headings:
         return "", text.strip()
-    return headings[-1][1], text[headings[-1].end() :].strip()
+    title = re.sub(r" *\([\d.]+ (points?|marks?)\) *$", "", headings[-1][1])  # the score says it
+    return title, text[headings[-1].end() :].strip()
 
 
 def _section_title(course: Course, number: str) -> str:

@@ -17,6 +17,7 @@ MAX_FORMATTED = 50_000  # characters of Markdown, pictures aside
 MAX_FORMULA = 5_000
 
 _PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+")
+_DEFINITION = re.compile(r"\\((re)?new[a-z]+|def|Declare)")  # a macro can grow without bound
 _TOKEN = re.compile(
     rf"""(?P<remark>\#.*)
     |(?P<string>(?P<triple>\"\"\"|\'\'\')(?s:.*?)(?:(?P=triple)|\Z)
@@ -48,14 +49,40 @@ _HTML = (
 )
 
 
-@lru_cache(maxsize=256)
 def markdown(text: str, trusted: bool = False) -> Markup:
     """HTML in the text is shown as text, unless the text is the instructor's (`trusted`)."""
-    if len(_PICTURE.sub("", text)) > MAX_FORMATTED:
-        return Markup("<pre>{}</pre>").format(text)
-    page = _parser(trusted).render(text.encode(errors="replace").decode())
-    # The converter of formulas passes \text{<script>} and \href through.
-    return Markup(_cleaner().clean(page))
+    # The parser needs a second for each megabyte of a pasted photo, so it gets a stub instead.
+    pictures: dict[str, str] = {}
+
+    def set_aside(picture: re.Match[str]) -> str:
+        stub = f"data:image/png;base64,{len(pictures):08}"
+        pictures[stub] = picture[0]
+        return stub
+
+    short = _PICTURE.sub(set_aside, text.encode(errors="replace").decode())
+    page = _formatted(short, trusted) if len(short) <= MAX_FORMATTED else None
+    if page is None:
+        return as_typed(text)
+    return Markup(_PICTURE.sub(lambda stub: pictures.pop(stub[0], stub[0]), page))
+
+
+def length(text: str) -> int:
+    return len(_PICTURE.sub("", text))
+
+
+def as_typed(text: str) -> Markup:
+    return Markup("<pre>{}</pre>").format(text)
+
+
+@lru_cache(maxsize=256)
+def _formatted(text: str, trusted: bool) -> str | None:
+    parser = _parser(trusted)
+    tokens = parser.parse(text)
+    inline = (child for token in tokens for child in token.children or ())
+    if sum(len(str(value)) for child in inline for value in child.attrs.values()) > MAX_FORMATTED:
+        return None  # one long reference, used thousands of times
+    # The converter of formulas passes \href and \style through.
+    return _cleaner().clean(parser.renderer.render(tokens, parser.options, {}))
 
 
 @lru_cache(maxsize=256)
@@ -89,7 +116,7 @@ def _parser(trusted: bool) -> MarkdownIt:
 @lru_cache(maxsize=1024)
 def _formula(tex: str, display: bool) -> str:
     typed = f"<code>{escape(tex)}</code>"
-    if len(tex) > MAX_FORMULA:
+    if len(tex) > MAX_FORMULA or _DEFINITION.search(tex):
         return typed
     for pattern, equivalent in _RESPELLINGS:
         tex = re.sub(pattern, equivalent, tex)

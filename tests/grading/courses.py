@@ -58,7 +58,11 @@ def _cells(source):
         cell("ask_mean", "markdown", "## 1. The mean\n\nReturn $\\bar x = \\frac1n \\sum_i x_i$."),
         _solution("mean"),
         _test("test_mean", 2, "mean([1, 3]) == 2", "mean([271828, 0]) == 135914", source),
-        cell("ask_spread", "markdown", "## 2. The range\n\nReturn the largest less the smallest."),
+        cell(
+            "ask_spread",
+            "markdown",
+            "## 2. The range (3 points)\n\nReturn the largest less the smallest.",
+        ),
         _solution("spread"),
         _test("test_spread", 3, "spread([0, 3]) == 3", "spread([314159, 9]) == 314150", source),
         cell("ask_why", "markdown", "## 3. Explain\n\nWhy is $k/n$ the estimate of $p$?"),

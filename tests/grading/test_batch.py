@@ -321,6 +321,22 @@ def test_a_folder_that_cannot_be_written_stops_nobody_else(course):
     assert (of(course, "s4").status, of(course, "s5").score) == ("needs_review", 5)
 
 
+def test_a_page_that_cannot_be_made_stops_nobody_else(course, monkeypatch, capsys):
+    def render(self, standing, stamp):
+        if standing.student == "s4":
+            raise RecursionError
+        return stamp
+
+    monkeypatch.setattr(batch.Feedback, "render", render)
+    for id in ("s4", "s5"):
+        hand_in(course, id, notebook(why=""))
+    with pytest.raises(CourseError):
+        batch.grade(course, NAME)
+    assert "The files for s4 could not be written" in capsys.readouterr().out
+    assert [s.score for s in standings(course, NAME)[3:]] == [5, 5]
+    assert page_path(course, "s5", NAME).exists()
+
+
 def test_a_large_class_gets_a_table_by_problem(course, capsys):
     for number in range(60):
         hand_in(course, f"t{number}", notebook(why=""))

@@ -64,6 +64,19 @@ def test_an_enormous_answer_is_shown_whole_but_unformatted():
     assert soup(markdown(text)).pre.text == text
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"[a]: http://{'x' * 20_000}\n\n" + "[a] " * 5000,
+        f"[a]: {PICTURE[:-1]}{'A' * 500_000}\n\n" + "![][a] " * 500,
+        r"$\newcommand{\a}{\a\a\a\a\a\a\a\a\a}\a$",
+    ],
+    ids=["link", "picture", "macro"],
+)
+def test_repeating_a_definition_does_not_multiply_the_page(text):
+    assert len(markdown(text)) < 2 * len(text)
+
+
 def test_code_is_coloured():
     spans = soup(code('def f(x):  # if\n    return "a # b" or 1.5')).find_all("span")
     assert [(span["class"][0], span.text) for span in spans] == [

@@ -93,11 +93,11 @@ def read(book: Book, id: str, student: Student | None, files: str | None) -> Sta
         remarks=() if files else ("the graded files are no longer in submitted/",),
     )
     if entry is None:
-        reason = "Not graded yet"
+        reason = "not graded yet"
     elif files not in (None, entry.inputs.files):
-        reason = "The submission changed after it was graded"
+        reason = "the submission changed after it was graded"
     elif book.edits_since(entry.inputs.fingerprint):
-        reason = "The assignment changed after this was graded"
+        reason = "the assignment changed after this was graded"
     else:
         return _with_scores(standing, book, entry, student)
     return replace(

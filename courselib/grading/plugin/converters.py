@@ -77,7 +77,7 @@ class FeedbackWriter(_Takeover):
     def convert(self, name: str) -> None:
         for standing in refresh(self.course, name):
             if standing.outdated:
-                self.converter.log.warning("No page for %s. %s.", standing.student, standing.review)
+                self.converter.log.warning("No page for %s: %s.", standing.student, standing.review)
         self.converter.log.info("The feedback pages of %s are up to date.", name)
 
 

@@ -77,7 +77,7 @@ def _view(node: NotebookNode, cell: Cell | None) -> list[NotebookNode]:
             return [node]
         model = html_block(_panel(markup.code(cell.source)))
         return [node, from_dict(text_cell(f"model-{node.id}"[:64], model))]
-    if cell.role is Role.WRITTEN:
+    if cell.role in (Role.WRITTEN, Role.ANSWER):
         model = html_block(_panel(_staff_text(cell)))
         node.source = f'<div class="side-by-side">{node.source}{model}</div>'
     elif cell.source != cell.starter:
