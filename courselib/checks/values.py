@@ -3,9 +3,9 @@
 import dataclasses
 import numbers
 from collections.abc import Iterator, Mapping, MappingView
-from decimal import Decimal
+from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def plain(value: Any) -> Any:
         return str(value)
     if isinstance(value, numbers.Integral):
         return int(value)
-    if isinstance(value, numbers.Real | Decimal):
+    if isinstance(value, numbers.Real):
         return float(value)
     if isinstance(value, Mapping):
         return {plain(key): plain(item) for key, item in value.items()}
@@ -52,6 +52,9 @@ def plain(value: Any) -> Any:
         return tuple(plain(getattr(value, field.name)) for field in dataclasses.fields(value))
     if hasattr(type(value), "__array__"):
         return _plain_array(np.asarray(value))
+    if isinstance(value, SupportsFloat):  # a Decimal, or a number of SymPy's or mpmath's
+        with suppress(TypeError):
+            return float(value)
     if callable(value):
         return value
     return Opaque(repr(value)[:SHOWN_CHARACTERS])

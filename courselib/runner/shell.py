@@ -5,6 +5,7 @@ import base64
 import codeop
 import io
 import linecache
+import re
 import sys
 import warnings
 from collections.abc import Callable, Collection, Mapping
@@ -92,7 +93,8 @@ class Shell:
     def _execute(self, statement: Statement, name: str, echo: bool) -> str | None:
         try:
             if isinstance(statement, SyntaxError):
-                return f"SyntaxError: {statement.msg} (line {statement.lineno})"
+                what = re.sub(r" \(detected at line \d+\)| on line \d+", "", statement.msg)
+                return f"SyntaxError: {what} (line {statement.lineno})"
             if echo and isinstance(statement, ast.Expr):
                 code = self.compile(ast.Expression(statement.value), name, "eval")  # type: ignore[arg-type]
                 if (value := eval(code, self.namespace)) is not None:

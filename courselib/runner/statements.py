@@ -24,12 +24,13 @@ def _parse(text: str, lines_above: int) -> list[ast.stmt] | SyntaxError:
     with warnings.catch_warnings(action="ignore"):
         for translate in (str, _translate_magics):
             try:
-                return ast.parse("\n" * lines_above + translate(text)).body
+                return ast.increment_lineno(ast.parse(translate(text)), lines_above).body
             except SyntaxError as error:
                 failure = error
             except (ValueError, RuntimeError, MemoryError) as error:
                 failure = SyntaxError(str(error))
-    return failure
+    failure.lineno = (failure.lineno or 1) + lines_above
+    return failure.with_traceback(None)
 
 
 def _translate_magics(text: str) -> str:

@@ -13,6 +13,7 @@ import signal
 import socket
 import struct
 import sys
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -57,6 +58,7 @@ def main(config: dict[str, Any]) -> None:
             os.environ.pop(name, None)
         for name in ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "MPLCONFIGDIR", "XDG_CACHE_HOME"):
             os.environ[name] = str(scratch)
+        tempfile.tempdir = str(scratch)
         sys.argv = ["notebook"]
         confine()
         student.serve_forever(*map(os.fdopen, descriptors, ("rb", "wb")), limits)  # type: ignore[call-arg,arg-type]

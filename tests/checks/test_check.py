@@ -9,6 +9,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -39,6 +40,7 @@ def accepted(answer, right):
         (np.array([2.0]), np.array(0.5)),
         Pair(2, decimal.Decimal("0.5")),
         Record(2, 0.5),
+        (sympy.sqrt(4), sympy.cos(1) ** 2 / 2 + sympy.sin(1) ** 2 / 2),
         pd.Series([2, 0.5]),
         iter([2, 0.5]),
     ],

@@ -88,6 +88,7 @@ DAMAGE = {
     "metadata stripped": lambda w: w().strip(),
     "metadata and ids stripped": lambda w: w().strip(ids=True),
     "merged into one cell": lambda w: w().merge(),
+    "merged with the text": lambda w: merged_with_text(w()),
     "merged and stripped": lambda w: w().merge().strip(ids=True),
     "answer cell turned to markdown": lambda w: changed(w(), "variance", cell_type="markdown"),
     "answer cell replaced": lambda w: w().delete("variance").add(VARIANCE, after="ask_variance"),
@@ -105,6 +106,12 @@ DAMAGE = {
     ),
     "draft below the test": lambda w: w().add(UNBIASED, after="test_variance"),
 }
+
+
+def merged_with_text(notebook):
+    text = "\n\nIt's prose (with $\\mu$\n\n".join(cell["source"] for cell in notebook.cells)
+    notebook.cells[:] = [notebook["title"] | {"source": text}]
+    return notebook
 
 
 def starter(work):

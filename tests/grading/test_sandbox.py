@@ -110,6 +110,7 @@ def test_no_other_process_can_be_signalled_or_started(launcher):
 
 def test_the_scratch_folder_is_writable_and_new_for_each_run(launcher):
     assert run(launcher, "os.mkdir('a')\nopen('a/b', 'w').write('text')") == "4\n"
+    assert run(launcher, "import tempfile\ntempfile.TemporaryFile().write(b'ab')") == "2\n"
     assert run(launcher, "os.listdir()") == "[]\n"
 
 
