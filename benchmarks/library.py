@@ -5,6 +5,7 @@ theirs over ours. It exits non-zero if a ratio misses its target.
 """
 
 import sys
+import time
 import timeit
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -23,12 +24,13 @@ Comparison = tuple[str, Job, Job, float]
 RNG = np.random.default_rng(0)
 
 
-def seconds(job: Job) -> float:
-    first = timeit.timeit(job, number=1)
-    if first > 2:
-        return first
-    number = max(1, int(0.01 / timeit.timeit(job, number=1)))
-    return min(timeit.repeat(job, number=number, repeat=3 if first > 0.2 else 9)) / number
+def seconds(*jobs: Job) -> list[float]:
+    """The best time of each job. They take turns, so that a busy moment slows them alike."""
+    numbers = [max(1, int(0.002 / timeit.timeit(job, number=1))) for job in jobs]
+    rounds, deadline = [], time.perf_counter() + 0.5
+    while len(rounds) < 3 or time.perf_counter() < deadline:
+        rounds.append([timeit.timeit(j, number=n) / n for j, n in zip(jobs, numbers, strict=True)])
+    return np.min(rounds, axis=0).tolist()
 
 
 def scipy_permutation(x: Any, y: Any, n_resamples: float) -> Job:
@@ -131,7 +133,7 @@ def report_memory() -> None:
 
 def report_own_model() -> None:
     model, x = cl.Model(cl.weibull.logpdf, cl.weibull.bounds), RNG.weibull(3, 100)
-    took = 1e3 * seconds(lambda: cl.mle(model, x).se)
+    took = 1e3 * seconds(lambda: cl.mle(model, x).se)[0]
     print(f"Weibull by the numerical route, n = 100, with standard errors: {took:.1f} ms")
 
 
@@ -139,7 +141,7 @@ def main() -> int:
     print(f"{'':44}{'ours (ms)':>11}{'theirs (ms)':>13}{'ratio':>8}{'target':>8}")
     missed = 0
     for name, ours, theirs, target in comparisons():
-        a, b = seconds(ours), seconds(theirs)
+        a, b = seconds(ours, theirs)
         verdict = "" if b / a >= target else "  missed"
         missed += bool(verdict)
         print(f"{name:44}{1e3 * a:11.3f}{1e3 * b:13.3f}{b / a:8.1f}{target:8}{verdict}", flush=True)

@@ -89,8 +89,8 @@ def positive_root(decreasing: Callable[[float], float], guess: float) -> float:
 def precise_product(a: Array, b: Array) -> Array:
     """The matrix product a @ b, redone in twice the precision if its terms cancel."""
     product = a @ b
-    terms = np.sqrt(np.einsum("ij,ij->j", a, a)) @ np.abs(b)
-    if (terms**2 <= 1e6 * np.einsum("i...,i...->...", product, product)).all():
+    squared_terms = np.vecdot(a.T, a.T) @ b**2
+    if (squared_terms <= 1e6 * np.vecdot(product.T, product.T)).all():
         return product
     total, lost = np.zeros_like(product), np.zeros_like(product)
     for column, row in zip(a.T, b, strict=True):

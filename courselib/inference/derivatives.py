@@ -63,7 +63,7 @@ class Derivatives:
                 pass
         raise UndefinedError(
             "The information here is not finite and positive definite, so it cannot be inverted. "
-            "Use lr_test or profile_interval, which do not need it."
+            "Use lr_test or profile_interval. For a score test, give your Model a fisher=."
         )
 
 

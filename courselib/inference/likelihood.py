@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from .derivatives import Derivatives
 from .inputs import Array, UndefinedError, as_rows
 from .numerical.differences import differentiate
-from .numerical.search import maximize
-from .numerical.start import guess, within_support
+from .numerical.search import best_summit
+from .numerical.start import guesses, within_support
 from .numerical.surface import Surface
 
 if TYPE_CHECKING:
@@ -92,15 +92,16 @@ class Likelihood:
         if not free:
             return Estimate({name: fixed[name] for name in self.model.names})
         surface = self._surface(objective, fixed, bounds)
-        problem: str | None
         with np.errstate(all="ignore"):
-            theta = self._start(surface, free, start)
-            if surface(theta) == -math.inf:
-                summit, problem = theta, self._why_impossible({**fixed, **_named(free, theta)})
-            else:
-                surface = within_support(surface, theta, self.x)
-                summit, height, attained = maximize(surface, theta)
+            starts = self._starts(surface, free, start)
+            found = best_summit((within_support(surface, t, self.x), t) for t in starts)
+            problem: str | None
+            if found:
+                surface, (summit, height, attained, _) = found
                 problem = UNBOUNDED if height == math.inf else None if attained else LEVELS_OFF
+            else:
+                summit = next(guesses(surface, self.x))
+                problem = self._why_impossible({**fixed, **_named(free, summit)})
         values = {**fixed, **_named(free, summit)}
         estimate = Estimate({name: float(values[name]) for name in self.model.names})
         limits = zip(surface.low.tolist(), surface.high.tolist(), strict=True)
@@ -138,13 +139,10 @@ class Likelihood:
         low, high = np.array([bounds[name] for name in free]).T
         return Surface(lambda theta: objective(held | _named(free, theta)), low, high)
 
-    def _start(self, surface: Surface, free: list[str], start: Params | None) -> Array:
-        start = start or self.model.starting_values(self.x)
-        if start:
-            theta = np.array([start[name] for name in free], dtype=float)
-            if math.isfinite(surface(theta)):
-                return theta
-        return guess(surface, self.x)
+    def _starts(self, surface: Surface, free: list[str], start: Params | None) -> Iterator[Array]:
+        if start := start or self.model.starting_values(self.x):
+            yield np.array([start[name] for name in free], dtype=float)
+        yield from guesses(surface, self.x)
 
     def _why_impossible(self, theta: Params) -> str:
         terms = self._terms({name: np.float64(value) for name, value in theta.items()})

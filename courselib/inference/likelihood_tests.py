@@ -54,7 +54,10 @@ def score_test(
     null = _restrictions(model, null)
     restricted = likelihood.maximize(null)
     if restricted.no_maximum:
-        raise UndefinedError(f"The null model cannot be fitted. {restricted.no_maximum}")
+        raise UndefinedError(
+            "The score test needs the MLE under the null, and there is none: the null model has "
+            "separation, no peak, or likelihood zero. Use lr_test."
+        )
 
     # A nuisance parameter that stopped on a bound has a slope that is no evidence against the null.
     stopped = at_boundary(model, restricted, model.names)

@@ -214,6 +214,49 @@ def test_a_maximum_at_infinity_is_refused_but_its_supremum_serves_the_lr_test():
     assert cl.lr_test(negative_binomial, x, {"k": 2}).statistic == close(2 * drop, 1e-4)
 
 
+def test_a_mean_lifetime_with_no_failures_is_infinite():
+    model = cl.Model(lambda x, s: -x[:, 1] * np.log(s) - x[:, 0] / s, {"s": POSITIVE})
+    with pytest.raises(cl.UndefinedError, match="levels off"):
+        cl.mle(model, [[3, 0], [5, 0]])
+    assert cl.lr_test(model, [[3, 0], [5, 0]], {"s": 4}).statistic == close(4)
+
+
+def test_censored_weibull_lifetimes_match_r():
+    def logpdf(x, k, s):
+        weeks, relapsed = x.T
+        return relapsed * np.log(k / s * (weeks / s) ** (k - 1)) - (weeks / s) ** k
+
+    trial = cl.datasets.leukaemia()
+    x = np.column_stack([trial.weeks, trial.relapsed])[trial.treatment == "6-MP"]
+    fit = cl.mle(cl.Model(logpdf, {"k": POSITIVE, "s": POSITIVE}), x)
+    # From survival::survreg(Surv(time, cens) ~ 1) on the 6-MP arm of MASS::gehan.
+    assert fit.params == close({"k": 1.3537345238, "s": 33.7651509676}, 1e-8)
+    assert fit.se == close({"k": 0.3768768269, "s": 9.2303429261}, 1e-7)
+
+
+def test_an_edge_that_is_not_an_observation_is_still_found():
+    model = cl.Model(lambda x, a: stats.uniform.logpdf(x, a, a), {"a": POSITIVE})
+    assert cl.mle(model, [3, 4, 5]).params == close({"a": 2.5})
+
+
+@pytest.mark.parametrize("unit", [1e-8, 1, 1e9])
+def test_a_support_that_moves_with_three_parameters_matches_scipy(unit):
+    x = stats.genextreme.rvs(0.2, loc=3, size=80, random_state=1)
+    model = cl.Model(stats.genextreme.logpdf, {"c": (-1, 1), "loc": REAL, "scale": POSITIVE})
+    c, loc, scale = cl.mle(model, x * unit).params.values()
+    assert model.loglik(x, c=c, loc=loc / unit, scale=scale / unit) == close(
+        stats.genextreme.logpdf(x, *stats.genextreme.fit(x)).sum()
+    )
+
+
+def test_a_log_density_may_raise_an_error_beside_a_bound():
+    model = cl.Model(
+        lambda x, rho: stats.multivariate_normal.logpdf(x, cov=[[1, rho], [rho, 1]]),
+        {"rho": (-1, 1)},
+    )
+    assert cl.mle(model, [[1, 1], [-1, -1], [1, 1], [1, -1]]).params == close({"rho": 0.5})
+
+
 def test_an_interval_that_the_data_cannot_close_runs_to_infinity():
     assert cl.mle(negative_binomial, [0, 1, 5, 2, 3]).profile_interval("k")[1] == math.inf
 

@@ -49,7 +49,7 @@ class Design:
     def span(self, names: Sequence[str]) -> Span:
         key = tuple(names)
         if key not in self._spans:
-            columns = self.X[:, [self.names.index(name) for name in key]]
+            columns = self.X if key == self.names else self.X[:, list(map(self.names.index, key))]
             self._spans[key] = _orthonormalise(columns, key)
         return self._spans[key]
 
@@ -58,7 +58,7 @@ class Design:
         free = np.array([name not in fixed for name in self.names])
         span = self.span([name for name in self.names if name not in fixed])
         beta = self.coefficients(fixed)
-        beta[free] = span.T @ (span.Q.T @ (target - self.X @ beta))
+        beta[free] = span.T @ (span.Q.T @ (target - self.X @ beta if fixed else target))
         return beta, free, span
 
 

@@ -62,7 +62,7 @@ class LinearLikelihood(Likelihood):
         return self._residuals(self.design.coefficients(theta))
 
     def _residuals(self, beta: Array) -> Array:
-        return precise_product(self.both, np.array([*-beta, 1]))
+        return precise_product(self.both, np.concatenate([-beta, [1.0]]))
 
     def loglik(self, theta: Params) -> float:
         residuals, sigma2 = self.residuals(theta), theta["sigma2"]
@@ -72,6 +72,7 @@ class LinearLikelihood(Likelihood):
 
     def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
         beta, free, (Q, T) = self.design.least_squares(self.x, fixed)
+        # Fitting the residuals once more recovers the digits that rounding beta lost.
         residuals = self._residuals(beta)
         correction = Q.T @ residuals
         beta[free] += T @ correction

@@ -1,6 +1,7 @@
 """Newton's method inside bounds, with a slower way on for corners and a test for no summit."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +22,33 @@ MAX_ITERATIONS = 300
 
 
 class Summit(NamedTuple):
-    """Where a search ended. If not `attained`, the function stays level or rises beyond it."""
+    """Where a search ended."""
 
     theta: Array
     height: float
+    # False if the function stays level, or goes on rising, beyond this point.
     attained: bool = True
+    # False if Newton's method could not confirm it, so that another start may do better.
+    confirmed: bool = True
+
+
+def best_summit(starts: Iterable[tuple[Surface, Array]]) -> tuple[Surface, Summit] | None:
+    """Search from each start until a summit is confirmed. None if every start has height -inf."""
+    found, failure = [], None
+    for surface, theta in starts:
+        try:
+            if surface(theta) > -math.inf:
+                found.append((surface, maximize(surface, theta)))
+                if found[-1][1].confirmed:
+                    break
+        except ConvergenceError as error:
+            failure = error
+    if any(summit.confirmed for _, summit in found):
+        # A true peak is of more use than a spike, like a mixture's on a single observation.
+        found = [pair for pair in found if pair[1].height < math.inf]
+    elif failure:
+        raise failure
+    return max(found, key=lambda pair: pair[1].height, default=None)
 
 
 def maximize(surface: Surface, theta: Array) -> Summit:
@@ -51,7 +74,7 @@ def _climb(surface: Surface, theta: Array, height: float) -> Summit:
     for _ in range(MAX_ITERATIONS):
         chart = Chart(surface, theta)
         if len(chart.moving) == 0 or height == math.inf:
-            return Summit(theta, height)
+            return Summit(theta, height, confirmed=height < math.inf)
         f = remembering(chart)
         steps = steps if len(steps) == len(chart.moving) else first_steps(chart)
         steps = calibrate(f, chart, height, steps)
@@ -68,7 +91,8 @@ def _climb(surface: Surface, theta: Array, height: float) -> Summit:
             theta, height = bounded, surface(bounded)
             continue
         move = _line_search(f, chart, height, move)
-        if f(move) <= height or (not smooth and f(move) - height < probe_size(height)):
+        worthwhile = probe_size(height) if not smooth else 0 if peaked else rounding(height)
+        if f(move) - height <= worthwhile:
             if smooth and peaked and gain < 1e-6:
                 return Summit(theta, height)
             return _scramble(chart, height, steps)
@@ -141,7 +165,7 @@ def _reach_a_bound(
 
 def _leave_a_bound(surface: Surface, summit: Summit) -> Array | None:
     """A higher point just inside a bound, if there is one."""
-    theta, height, _ = summit
+    theta, height = summit.theta, summit.height
     inward = surface.inward(theta)
     for j in np.flatnonzero(inward).tolist():
 
@@ -179,7 +203,7 @@ def _scramble(chart: Chart, height: float, steps: Array) -> Summit:
         chart = Chart(chart.surface, theta)
         if gain <= 1e3 * rounding(height):
             if _noise(chart, height, steps) < 1e-5:
-                return Summit(theta, height)
+                return Summit(theta, height, confirmed=False)
             break
     raise ConvergenceError(
         "The search for a maximum did not converge: the log-density is too rough or too noisy. "
@@ -190,12 +214,15 @@ def _scramble(chart: Chart, height: float, steps: Array) -> Summit:
 def _plateau(chart: Chart, height: float, steps: Array) -> Summit | None:
     """The height that f levels off at, if there is a direction in which it never comes down."""
     for step in (*steps.T, *-steps.T):
+        if chart(-4 * step) == -math.inf:
+            continue  # The step was cut short by an edge, so a small change means nothing.
         far = step * min(100, 2 / chart.reach(step))
         if all(-1e-6 < chart(share * far) - height < 1e-2 for share in (1, 0.5)):
-            return Summit(chart.point(far), chart(far), attained=False)
+            return Summit(chart.point(far), chart(far), attained=False, confirmed=False)
     return None
 
 
 def _noise(chart: Chart, height: float, steps: Array) -> float:
     """How much f changes over steps too short for a true change to show."""
-    return max(abs(chart(t * step) - height) for step in steps.T for t in (1e-4, -1e-4))
+    changes = [abs(chart(t * step) - height) for step in steps.T for t in (1e-4, -1e-4)]
+    return max(filter(math.isfinite, changes), default=0)

@@ -1,6 +1,7 @@
 """Where to begin a search, and where the data themselves bound a parameter."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,19 +9,32 @@ from ..inputs import Array
 from .surface import Surface, with_entry
 
 
-def guess(surface: Surface, x: Array) -> Array:
-    """The best mix of the data's locations and scales, tried one parameter at a time."""
+def guesses(surface: Surface, x: Array) -> Iterator[Array]:
+    """Starting points mixed from the data's locations and scales, the cheapest to find first."""
     locations, scales = _landmarks(x)
     options = [
         _options(low, high, locations, scales)
         for low, high in zip(surface.low, surface.high, strict=True)
     ]
-    theta = _possible_mix(surface, options)
+    order, rng = list(range(len(options))), np.random.default_rng(0)
+
+    def best_of_many() -> Array:
+        return max(np.column_stack([rng.choice(values, 200) for values in options]), key=surface)
+
+    plain = np.array([values[0] for values in options])
+    yield _improve(surface, plain if surface(plain) > -math.inf else best_of_many(), options, order)
+    if len(options) > 1:
+        yield _improve(surface, plain, options, order[::-1])
+        yield _improve(surface, best_of_many(), options, order[::-1])
+
+
+def _improve(surface: Surface, theta: Array, options: list[list[float]], order: list[int]) -> Array:
+    """Try every option for one parameter at a time."""
     height = surface(theta)
     for _ in range(min(len(theta), 3)):
         before = height
-        for j, values in enumerate(options):
-            for value in values:
+        for j in order:
+            for value in options[j]:
                 trial = with_entry(theta, j, value)
                 if height < (found := surface(trial)) < math.inf:
                     theta, height = trial, found
@@ -31,6 +45,8 @@ def guess(surface: Surface, x: Array) -> Array:
 
 def within_support(surface: Surface, theta: Array, x: Array) -> Surface:
     """Tighten the bounds where a parameter cannot pass the data, like a Pareto's minimum."""
+    if surface(theta) == -math.inf:
+        return surface
     low, high = surface.low.copy(), surface.high.copy()
     for column in x.reshape(len(x), -1).T:
         for edge, outward, bounds in ((column.min(), 1, high), (column.max(), -1, low)):
@@ -67,14 +83,3 @@ def _options(low: float, high: float, locations: list[float], scales: list[float
     else:
         values = [0.0, 1.0, -1.0]
     return [value for value in dict.fromkeys(values + locations) if low < value < high]
-
-
-def _possible_mix(surface: Surface, options: list[list[float]]) -> Array:
-    """Values under which the data are possible, if any can be found."""
-    theta = np.array([values[0] for values in options])
-    if not math.isfinite(surface(theta)):
-        rng = np.random.default_rng(0)
-        for trial in np.column_stack([rng.choice(values, 300) for values in options]):
-            if math.isfinite(surface(trial)):
-                return trial
-    return theta

@@ -37,12 +37,15 @@ class Surface:
     def _limit(self, theta: Array) -> float:
         """The value approached from inside, since a formula like 0 * log(0) fails on a bound."""
         inward, ulp = self.inward(theta), np.spacing(abs(theta))
-        near, nearer, nearest = (
-            self._defined(theta + inward * np.maximum(ulps * ulp, tiny))
-            for ulps, tiny in ((64, 1e-100), (16, 1e-120), (4, 1e-140))
-        )
+        try:
+            near, nearer, nearest = (
+                self._defined(theta + inward * np.maximum(ulps * ulp, tiny))
+                for ulps, tiny in ((64, 1e-100), (16, 1e-120), (4, 1e-140))
+            )
+        except ValueError:  # Such as a covariance matrix that is all but singular.
+            return -math.inf
         if abs(nearest - nearer) < 1e-2:
-            return nearest
+            return round(nearest, 100) + 0.0
         rising_steadily = nearest - nearer > (nearer - near) / 2 > 0
         return math.inf if rising_steadily else -math.inf
 
