@@ -38,7 +38,7 @@ CHART = {
             no=Step("Welch's t (7.8), or shuffle\nwith it as statistic (10.7)"),
             yes=_ask(
                 "Near normal,\nor large groups?",
-                yes=Step("Pooled t-test (7.7)"),
+                yes=Step("Pooled t-test (7.8)"),
                 no=Step("Permutation test (10.2)"),
             ),
         ),
@@ -49,17 +49,22 @@ CHART = {
         no=_ask(
             "A 2 × 2\ntable?",
             yes=Step("Fisher's exact test (9.6)"),
-            no=Step("Simulate the null\ndistribution of G (8.8)"),
+            no=_ask(
+                "Only two\ncells?",
+                yes=Step("Binomial test (5.6, 5.7)"),
+                no=Step("Simulate the null\ndistribution of G (8.8)"),
+            ),
         ),
     ),
     "Any other model,\nsuch as a\nregression": _ask(
-        "Regular, with\nplenty of data?",
-        no=Step("Simulate the null\ndistribution of Λ (8.8)"),
-        yes=_ask(
-            "Can you fit\nboth models?",
-            yes=Step("Likelihood-ratio test,\nprofile interval (8.2, 8.6)"),
-            no=_ask(
-                "Which one\ncan you fit?",
+        "Is an exact\ntest known?",
+        yes=Step("Use it, such as F in\nlinear regression (9.8)"),
+        no=_ask(
+            "Regular, with\nplenty of data?",
+            no=Step("Simulate the null\ndistribution of Λ (8.8)"),
+            yes=_ask(
+                "Which models\ncan you fit?",
+                both=Step("Likelihood-ratio test,\nprofile interval (8.2, 8.6)"),
                 full=Step("Wald test (6.2)"),
                 null=Step("Score test (8.7)"),
             ),
@@ -69,7 +74,7 @@ CHART = {
 
 # The chart's columns: the kind of data, three questions deep, then the tests.
 _CENTRES = (8, 26.5, 44.5, 63, 88.5)
-_WIDTHS = (15, 16, 13.5, 14.5, 21.5)
+_WIDTHS = (15, 16, 14, 14.5, 21.5)
 
 
 def _box(ax: Axes, column: int, row: float, text: str, colour: str) -> None:

@@ -71,8 +71,8 @@ def plant_differences(shuffles: int, seed: int) -> Array:
 
 
 @widget(
-    """Random shuffles of the plant data. The estimate wanders at first, then settles on the exact
-    p-value. Without the +1 it sits at zero until the first extreme shuffle turns up.""",
+    """Random shuffles of the plant data. The estimate wanders, and takes thousands of shuffles to
+    settle on the exact p-value. Without the +1 it is zero until an extreme shuffle turns up.""",
     columns=2,
     shuffles=Slider("shuffles B", [9, 19, 49, 99, 199, 499, 999, 1999, 4999, 9999], start=199),
     seed=Slider("seed", range(1, 21), start=1),

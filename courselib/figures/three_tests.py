@@ -75,13 +75,15 @@ def _plot_curve(ax: Axes, curve: Curve, at: Readings) -> None:
     ax.set_xlabel(f"{curve.name} (null value {at.null:.3g})")
     ax.set(ylabel=DROP, ylim=(-1.3 * depth, top + 0.1 * depth))
     ax.set_xlim(curve.values[0], curve.values[-1])
-    ax.locator_params(nbins=5)
+    ax.locator_params(nbins=3)
 
 
-def _legend(ax: Axes) -> None:
-    # Above the plot, because the three curves between them can reach every corner of it.
-    spacing = {"handlelength": 1, "handletextpad": 0.5, "columnspacing": 0.9, "borderpad": 0}
-    ax.legend(loc="lower center", bbox_to_anchor=(0.47, 1), ncols=3, fontsize=8.5, **spacing)
+def _name_bars(ax: Axes) -> None:
+    # Above the plot, because the curves can reach every corner of it. A legend is slower to draw.
+    _, labels = ax.get_legend_handles_labels()
+    for place, label, colour in zip((0.15, 0.5, 0.85), labels, (ORANGE, BLUE, GREEN), strict=True):
+        frame = {"facecolor": "white", "edgecolor": colour, "linewidth": 2, "pad": 2.5}
+        ax.text(place, 1.06, label, transform=ax.transAxes, ha="center", size=8.5, bbox=frame)
 
 
 def plot_three_distances(ax: Axes, curve: Curve, at: Readings) -> Axes:
@@ -92,7 +94,7 @@ def plot_three_distances(ax: Axes, curve: Curve, at: Readings) -> Axes:
     ax.plot([at.null, curve.estimate], [0, 0], color=ORANGE, lw=3, label="Wald: width")
     ax.plot([at.null, at.null], [0, -at.lr / 2], color=BLUE, lw=3, label="LR: height")
     ax.plot(ends, tangent, color=GREEN, lw=3, label="score: slope")
-    _legend(ax)
+    _name_bars(ax)
     return ax
 
 
@@ -114,8 +116,10 @@ def plot_three_heights(ax: Axes, curve: Curve, at: Readings) -> Axes:
         (summit, floor, floor + at.score / 2, GREEN, f"S = {at.score:.2f}"),
     ]:
         ax.plot([place, place], [low, high], color=colour, lw=3, solid_capstyle="butt", label=label)
+    # Wald's bar stands aside so as not to hide the next one; its foot leads back to the parabola.
+    ax.plot([beside, at.null], [-at.wald / 2] * 2, color=ORANGE, lw=1)
     ax.plot([at.null, summit], [floor, floor], color=GREY, lw=0.8, ls=":")
-    _legend(ax)
+    _name_bars(ax)
     return ax
 
 
@@ -144,6 +148,10 @@ def _draw(left: Axes, right: Axes, curve: Curve, null: float) -> None:
     at = read_curve(curve, null)
     plot_three_distances(left, curve, at)
     plot_three_heights(right, curve, at)
+    # Text is most of the cost of a redraw: one vertical scale, and the x labels in fixed places.
+    right.set(ylabel="", yticks=[])
+    for ax in (left, right):
+        ax.xaxis.set_label_coords(0.5, -0.12)
 
 
 _CAPTION = """The log-likelihood (black), its peak (star) and the null value (dot). Left: what each

@@ -36,7 +36,7 @@ def plot_null_histogram(ax: Axes, statistics: ArrayLike, df: int | None = None) 
     return ax
 
 
-def plot_null_tail(ax: Axes, statistics: ArrayLike, df: int) -> Axes:
+def plot_null_tail(ax: Axes, statistics: ArrayLike, df: int, *, legend: bool = True) -> Axes:
     """How often `statistics` reach each cut, with the chi-square's 5% cut marked."""
     values = np.sort(np.asarray(statistics))
     cuts = np.linspace(0.01, LARGEST_SHOWN, 200)
@@ -48,8 +48,10 @@ def plot_null_tail(ax: Axes, statistics: ArrayLike, df: int) -> Axes:
     ax.plot(cuts, stats.chi2.sf(cuts, df), "--", color=ORANGE, label=chi2_name(df))
     ax.plot([cut, cut], [0, size], "-o", color=RED, lw=1, markevery=[1])
     ax.set(xlabel="cut c", ylabel="chance that Λ ≥ c", xlim=(0, LARGEST_SHOWN), ylim=(0, 0.4))
-    ax.set_title(f"The cut {cut:.2f} rejects {size:.1%}")
-    ax.legend(loc="upper right")
+    ax.set_yticks([0.05, 0.2, 0.4], ["5%", "20%", "40%"])
+    ax.set_title(f"The cut {cut:.2f} rejects {size:.1%}", y=1)
+    if legend:
+        ax.legend(loc="upper right")
     return ax
 
 
@@ -103,4 +105,10 @@ def null_statistics(null: str, n: int, runs: int = 100_000) -> Array:
 def explore_wilks(left: Axes, right: Axes, *, null: str, n: int, df: int) -> None:
     statistics = null_statistics(null, n)
     plot_null_histogram(left, statistics, df)
-    plot_null_tail(right, statistics, df)
+    # Text is most of the cost of a redraw: one legend, few ticks, and labels in fixed places.
+    plot_null_tail(right, statistics, df, legend=False)
+    left.locator_params(axis="y", nbins=3)
+    for ax in (left, right):
+        ax.set_xticks([0, 5, LARGEST_SHOWN])
+        ax.xaxis.set_label_coords(0.5, -0.12)
+        ax.yaxis.set_label_coords(-0.17, 0.5)

@@ -33,12 +33,12 @@ def test_every_route_through_the_chart_ends_at_a_section_that_exists():
     lectures = "".join(path.read_text(encoding="utf-8") for path in paths)
     for step in STEPS:
         cited = re.findall(r"\d+\.\d+", step.text)
-        assert cited or len(step.answers) == 2, step.text
+        assert cited or len(step.answers) >= 2, step.text
         assert all(f'"## {section} ' in lectures for section in cited), step.text
 
 
 def test_every_step_has_a_box_that_holds_its_text_and_overlaps_no_other():
-    ax = plot_decision_chart(axes(height=5.4))
+    ax = plot_decision_chart(axes(height=6.2))
     FigureCanvasAgg(ax.figure).draw()
     boxes = [patch.get_window_extent() for patch in ax.patches]
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))

@@ -2,6 +2,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from matplotlib.colors import same_color
 from scipy import stats
 
 import courselib as cl
@@ -47,6 +48,19 @@ def test_the_score_parabola_peaks_at_the_top_of_its_bar():
     (*_, bar), _ = right.get_legend_handles_labels()
     a, b, c = np.polyfit(*parabola.get_data(), 2)
     assert [-b / (2 * a), c - b**2 / (4 * a)] == pytest.approx(bar.get_xydata()[1])
+
+
+def test_each_bar_is_named_in_a_frame_of_its_own_colour():
+    for ax in darwin().figure().axes:
+        bars, labels = ax.get_legend_handles_labels()
+        assert [text.get_text() for text in ax.texts] == labels
+        for bar, text in zip(bars, ax.texts, strict=True):
+            assert same_color(bar.get_color(), text.get_bbox_patch().get_edgecolor())
+
+
+def test_the_right_panel_has_the_vertical_scale_that_the_left_one_shows():
+    left, right = explore_three_tests.figure().axes
+    assert right.get_ylim() == left.get_ylim()
 
 
 def test_a_nuisance_parameter_is_refitted():
