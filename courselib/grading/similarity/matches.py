@@ -8,7 +8,7 @@ not with its square.
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -19,6 +19,7 @@ from courselib.grading.similarity.answers import Answer, Answers, Run
 MIN_RARE_RUNS = 15
 MIN_OVERLAP = 0.75
 STRIKING = 3  # times the rare runs that a typical student shares with their closest classmate
+SURPRISING = 12  # times the log of the number of pairs; a token is counted in up to 7 runs
 CHANCE = 0.05  # pairs in the class that may be expected to agree so well by accident
 
 
@@ -29,8 +30,8 @@ class Match:
     right: Answer
     overlap: float
     surprise: float  # grows with how much is shared, and with how rare that is
-    # Far closer than a typical student is to their closest classmate. If not, it may be chance,
-    # unless the same students match on another problem too.
+    # Far closer than a typical student is to their closest classmate. If not, it counts only
+    # where all that these students share is very surprising.
     striking: bool = True
 
 
@@ -38,19 +39,30 @@ Case = list[tuple[str, Match]]  # all between the same students, each with its p
 
 
 def similar_students(problems: Sequence[tuple[str, Answers]]) -> list[Case]:
-    """Those who share most answers come first, then those who share the rarest."""
+    """The least likely by chance is first."""
     cases: dict[tuple[str, ...], dict[int, Match]] = defaultdict(dict)
     for index, match in _same_again_and_again([answers for _, answers in problems]):
         cases[match.students][index] = match
     for index, (_, answers) in enumerate(problems):
         for match in _similar_answers(answers):
-            cases[match.students][index] = match
-    found = [
-        [(problems[index][0], match) for index, match in sorted(case.items())]
-        for _, case in sorted(cases.items())
-        if len(case) > 1 or any(match.striking for match in case.values())
-    ]
-    return sorted(found, key=lambda case: (-len(case), -sum(match.surprise for _, match in case)))
+            known = cases[match.students].get(index, match)
+            surprise = max(match.surprise, known.surprise)
+            cases[match.students][index] = replace(known, surprise=surprise)
+    enough = SURPRISING * math.log(_pairs([answers for _, answers in problems]))
+    found = []
+    for _, matches in sorted(cases.items()):
+        case = [(problems[index][0], match) for index, match in sorted(matches.items())]
+        if any(m.striking for _, m in case) or _surprise(case) >= enough:
+            found.append(case)
+    return sorted(found, key=_surprise, reverse=True)
+
+
+def _surprise(case: Case) -> float:
+    return sum(match.surprise for _, match in case)
+
+
+def _pairs(problems: Sequence[Answers]) -> int:
+    return math.comb(max([2, *(answers.size for answers in problems)]), 2)
 
 
 def _same_again_and_again(problems: Sequence[Answers]) -> Iterator[tuple[int, Match]]:
@@ -60,7 +72,7 @@ def _same_again_and_again(problems: Sequence[Answers]) -> Iterator[tuple[int, Ma
         for number, group in enumerate(answers.groups):
             for one, other in combinations(group if len(group) <= answers.few else (), 2):
                 common[one.author, other.author].append((index, number))
-    pairs = math.comb(max((answers.size for answers in problems), default=0), 2)
+    pairs = _pairs(problems)
     for places in sorted({tuple(places) for places in common.values() if len(places) > 1}):
         groups = [{a.author: a for a in problems[index].groups[number]} for index, number in places]
         chances = [
