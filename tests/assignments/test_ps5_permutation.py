@@ -1,0 +1,115 @@
+"""Right Monte Carlo code fails this assignment's checks less than once in a million.
+
+The chance is summed exactly, from what each check accepts. Nothing here is simulated.
+"""
+
+import itertools
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from courselib.checks.check import HOST
+from courselib.course import Course
+from courselib.grading.assignment import Assignment
+from courselib.runner.cells import Role
+
+RANDOM = ("block_shuffles", "block_shuffle_test")
+SUMMARIES = {
+    np.mean: lambda z: sum(z) / len(z),
+    np.median: lambda z: (sorted(z)[len(z) // 2] + sorted(z)[(len(z) - 1) // 2]) / 2,
+    np.min: min,
+    np.max: max,
+}
+
+
+def trials(seed):
+    """Each random function's public and graded trials, under a course's seed."""
+    checks = []
+    namespace = {HOST: checks.append}
+    for cell in Assignment.load(Course.packaged(), "ps5_permutation").cells:
+        if cell.id == "ps5_setup" or cell.role is Role.TEST:
+            exec(cell.source, namespace)
+    for check in checks:
+        if check.name in RANDOM:
+            check.seed = seed
+            for trial in itertools.chain(check.public_trials, *check.graded_trials.values()):
+                yield check.name, trial
+
+
+def arguments(trial):
+    calls = []
+    trial.attempt(lambda *args, **kwargs: calls.append((args, kwargs)))
+    return calls[0]
+
+
+def members(blocks):
+    return [np.flatnonzero(np.equal(blocks, block)) for block in set(blocks)]
+
+
+def number_of_arrangements(labels, blocks):
+    return math.prod(math.comb(len(m), np.take(labels, m).sum()) for m in members(blocks))
+
+
+def arrangements(labels, blocks):
+    choices = [itertools.combinations(m, np.take(labels, m).sum()) for m in members(blocks)]
+    for treated in itertools.product(*choices):
+        yield np.isin(range(len(labels)), list(itertools.chain(*treated))).astype(int)
+
+
+def exact_pvalue(values, labels, blocks, summary=np.mean):
+    """In exact fractions, so that it owes nothing to the checks' own tolerance."""
+    values, labels = np.array([Fraction(str(value)) for value in values]), np.array(labels)
+    total = number_of_arrangements(labels, blocks)
+
+    def gap(row):
+        return abs(SUMMARIES[summary](values[row == 1]) - SUMMARIES[summary](values[row == 0]))
+
+    if total < 10_000:
+        return sum(gap(row) >= gap(labels) for row in arrangements(labels, blocks)) / total
+    # Too many to list. Only the smallest and the largest values can make the widest gap.
+    assert summary is np.mean
+    ranks, treated = np.argsort(np.argsort(values)), labels.sum()
+    ends = sorted([gap(ranks < treated), gap(ranks >= len(labels) - treated)])
+    low, high = sorted([values[labels == 0], values[labels == 1]], key=min)
+    assert max(low) < min(high) and ends[0] < ends[1] == gap(labels)
+    return 1 / total
+
+
+def chance_that_a_pvalue_fails(trial):
+    (values, labels, blocks, n_shuffles, _), options = arguments(trial)
+    refused = [
+        b
+        for b in range(n_shuffles + 1)
+        if not trial.attempt(lambda *_, b=b, **__: (b + 1) / (n_shuffles + 1)).passed
+    ]
+    if not refused:  # the case looks only at whether the input has changed
+        return 0.0
+    exact = exact_pvalue(values, labels, blocks, **options)
+    return stats.binom.pmf(refused, n_shuffles, exact).sum()
+
+
+def chance_that_shuffles_fail(trial):
+    """An upper bound: the sum, over the arrangements, of the chance that its count is refused."""
+    (labels, blocks, n_shuffles, _), _ = arguments(trial)
+    total = number_of_arrangements(labels, blocks)
+    if "equally often" not in trial.expected:
+        # These fail only if all the rows, or two whole sets of rows, are the same by chance.
+        return 0.0 if "input" in trial.expected else float(total) ** (1 - n_shuffles)
+    first, *others = arrangements(labels, blocks)
+
+    def passes(count):
+        rows = [first] * count + [others[i % len(others)] for i in range(n_shuffles - count)]
+        return trial.attempt(lambda *_: rows).passed
+
+    refused = [count for count in range(n_shuffles + 1) if not passes(count)]
+    return total * stats.binom.pmf(refused, n_shuffles, 1 / total).sum()
+
+
+@pytest.mark.parametrize("seed", [20260101, 7])
+def test_right_code_fails_less_than_once_in_a_million(seed):
+    chance = dict(zip(RANDOM, (chance_that_shuffles_fail, chance_that_a_pvalue_fails), strict=True))
+    total = sum(chance[name](trial) for name, trial in trials(seed))
+    assert 0 < total < 1e-6
