@@ -23,7 +23,7 @@ def nbval(folder, lecture):
 
 def replace_once(path, old, new):
     text = path.read_text(encoding="utf-8")
-    assert text.count(old) == 1
+    assert text.count(old) == 1, f"{path.name} has changed: choose another line to break"
     path.write_text(text.replace(old, new), encoding="utf-8")
 
 
@@ -31,7 +31,7 @@ def test_a_wrong_constant_in_the_library_turns_a_lecture_red(tmp_path):
     shutil.copytree(ROOT / "courselib", tmp_path / "courselib")
     lecture = shutil.copy(ROOT / "lectures" / "02_maximum_likelihood.ipynb", tmp_path)
     models = tmp_path / "courselib" / "inference" / "models" / "elementary.py"
-    replace_once(models, "@ deviations) / self.n", "@ deviations) / (self.n - 1)")
+    replace_once(models, "Estimate(mu=mu, sigma2=", "Estimate(mu=mu, sigma2=1.001 * ")
     result = nbval(tmp_path, lecture)
     assert result.returncode == 1
     # It stops at the first failure, so the cells before the normal model's have passed.
