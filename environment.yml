@@ -21,6 +21,7 @@ dependencies:
   - pillow>=10.4,<14
   - psutil>=6.0,<8
   - pygments>=2.18,<3
+  - python-dateutil>=2.9,<5
   - scipy>=1.15,<2
   - sympy>=1.13,<2
   - tabulate>=0.9,<0.11
