@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from courselib.course import Course, CourseError
+from courselib.grading.lint import check_markers
 from courselib.runner.cells import Cell, Role
 
 # nbformat and nbgrader take seconds to import, and a run with nothing to grade needs neither.
@@ -29,6 +30,7 @@ class Assignment:
     @classmethod
     def load(cls, course: Course, name: str) -> Assignment:
         source = read_source(course.source(name))
+        check_markers(source, name)
         released = strip_source(source)
         cells = tuple(map(Cell.of, source.cells, released.cells))
         path = course.specimens(name)

@@ -65,17 +65,27 @@ def _parse(data: bytes) -> Any:
 def _cell(cell: Any) -> Handed:
     metadata = _part(cell, "metadata", dict)
     marks = _part(metadata, "nbgrader", dict)
-    lines = _part(cell, "source", list) or [_part(cell, "source", str)]
-    text = "".join(line for line in lines if isinstance(line, str))
+    text = _text(cell, "source")
     return Handed(
         kind="markdown" if _part(cell, "cell_type", str) in ("markdown", "raw") else "code",
-        text=storable(text).replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", ""),
+        text=text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", ""),
         grade_id=_part(marks, "grade_id", str),
         jupyter_id=_part(cell, "id", str) or _part(metadata, "id", str),  # the second is Colab's
         is_answer=_part(marks, "solution", bool),
         tags=tuple(map(str, _part(metadata, "tags", list))),
-        attachments=_part(cell, "attachments", dict),
+        attachments=_attachments(_part(cell, "attachments", dict)),
     )
+
+
+def _attachments(found: dict[str, Any]) -> dict[str, dict[str, str]]:
+    bundles = {name: _part(found, name, dict) for name in found}
+    return {name: {kind: _text(each, kind) for kind in each} for name, each in bundles.items()}
+
+
+def _text(holder: Any, name: str) -> str:
+    """A notebook may store text whole or as a list of lines."""
+    lines = _part(holder, name, list) or [_part(holder, name, str)]
+    return storable("".join(line for line in lines if isinstance(line, str)))
 
 
 def storable(text: str) -> str:

@@ -61,6 +61,9 @@ def test_a_mistyped_marker_stops_the_build_and_names_the_cell(built, course, old
     with pytest.raises(CourseError) as refusal:
         run(course)
     assert named in str(refusal.value)
+    if "seed" not in new:
+        with pytest.raises(CourseError, match="cell"):  # nor may feedback quote it
+            Assignment.load(course, NAME)
     assert course.release(NAME).read_bytes() == built.release(NAME).read_bytes()
 
 

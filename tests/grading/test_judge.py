@@ -9,6 +9,8 @@ import time
 import nbformat
 import psutil
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from courselib.course import CourseError
 from courselib.grading import sandbox
@@ -425,3 +427,32 @@ def test_without_confinement_nothing_runs_unless_asked_and_then_even_without_for
     with Judge(judge.assignment, Limits(call_seconds=2), confined=False) as unconfined:
         notebook = work(variance=UNBIASED).add("while True: pass", after="end")
         assert points(unconfined.grade(bytes(notebook))) == [10, 0, 10]
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner, max_size=2)
+    ),
+    max_leaves=4,
+)
+FIELDS = st.sampled_from(["id", "cell_type", "metadata", "attachments", "outputs"])
+
+
+@given(st.lists(st.tuples(st.integers(0, 13), FIELDS, JSON), max_size=6), st.randoms())
+def test_any_damage_to_fields_and_order_rebuilds_each_cell_once_and_keeps_the_answers(
+    judge, damage, random
+):
+    notebook = Notebook(judge.assignment, variance=VARIANCE, why="Because.")
+    for at, field, value in damage:
+        notebook.cells[at][field] = value
+    notebook.cells.insert(random.randrange(14), notebook.cells.pop(random.randrange(14)))
+    steps = judge.rebuild(bytes(notebook)).steps
+    order = [step.cell.id for step in steps if step.cell]
+    assert sorted(order) == sorted(cell.id for cell in judge.assignment.cells)
+    assert order.index("variance") < order.index("test_variance") > order.index("setup")
+    assert any(step.runs and step.text == VARIANCE for step in steps)
+    assert any("Because." in step.text for step in steps)
+    assert all(
+        isinstance(data, str) for s in steps for b in s.attachments.values() for data in b.values()
+    )

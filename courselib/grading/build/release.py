@@ -15,9 +15,9 @@ from courselib.checks.check import Check
 from courselib.checks.expected import Near, centre, from_literal, matches
 from courselib.course import Course, CourseError
 from courselib.grading.assignment import Assignment, read_source, strip_source
-from courselib.grading.build.lint import is_litter
 from courselib.grading.files import write_atomically
 from courselib.grading.keys import key
+from courselib.grading.lint import is_litter
 from courselib.grading.specimens import Specimen
 from courselib.runner.cells import KEY, KEY_HEADING, Role, essence
 

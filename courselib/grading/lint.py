@@ -4,7 +4,7 @@ import ast
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from courselib.runner.statements import statements
 _REGIONS = {
     "SOLUTION": (Role.ANSWER, Role.WRITTEN),
     "HIDDEN TESTS": (Role.TEST,),
-    "MARK SCHEME": (Role.TASK,),
+    "MARK SCHEME": (Role.TASK, Role.WRITTEN),
 }
 _MARKERS = [f"{edge} {region}" for region in _REGIONS for edge in ("BEGIN", "END")]
 _MEANT_AS_MARKER = re.compile(
@@ -38,18 +38,30 @@ def is_litter(path: Path) -> bool:
     return path.name.startswith(".") or path.name in _LITTER
 
 
-def check_cells(notebook: Any, name: str) -> None:
-    cells = [Cell.of(cell, cell) for cell in notebook.cells]
-    repeats = Counter(cell.id for cell in cells)
+def check_markers(notebook: Any, name: str) -> None:
+    """Grading needs this too: feedback may quote whatever part of a test is not hidden."""
+    _refuse_faults(notebook, name, _marker_faults)
+
+
+def check_buildable(notebook: Any, name: str) -> None:
+    repeats = Counter(Cell.of(cell, cell).id for cell in notebook.cells)
     earlier: dict[str, str] = {}
-    for number, cell in enumerate(cells, start=1):
-        faults = [*_marker_faults(cell)]
+
+    def faults(cell: Cell) -> Iterator[str]:
+        yield from _marker_faults(cell)
         if not cell.id or repeats[cell.id] > 1:
-            faults.append("it needs an id of its own (saving it in JupyterLab gives it one)")
+            yield "it needs an id of its own (saving it in JupyterLab gives it one)"
         if cell.role is Role.TEST:
-            faults += _test_faults(cell, earlier)
-        if faults:
-            raise CourseError(f"{name}, cell {number} ({cell.id}): {faults[0]}.")
+            yield from _test_faults(cell, earlier)
+
+    _refuse_faults(notebook, name, faults)
+
+
+def _refuse_faults(notebook: Any, name: str, faults: Callable[[Cell], Iterator[str]]) -> None:
+    for number, node in enumerate(notebook.cells, start=1):
+        cell = Cell.of(node, node)
+        for fault in faults(cell):
+            raise CourseError(f"{name}, cell {number} ({cell.id}): {fault}.")
 
 
 def _marker_faults(cell: Cell) -> Iterator[str]:
