@@ -13,14 +13,14 @@ dependencies:
   - jupyterlab>=4.2.4,<5
   - latex2mathml>=3.77,<4
   - markdown-it-py>=3.0,<5
+  - markupsafe>=2.1.5,<4
   - matplotlib-base>=3.9,<4
   - mdit-py-plugins>=0.4.2,<1
   - nbgrader>=0.9.5,<0.10
-  - nh3>=0.2.18,<1
+  - nh3>=0.3,<1
   - numpy>=2.0,<3
   - pillow>=10.4,<14
   - psutil>=6.0,<8
-  - pygments>=2.18,<3
   - python-dateutil>=2.9,<5
   - scipy>=1.15,<2
   - sympy>=1.13,<2

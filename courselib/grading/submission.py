@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from courselib.grading.assignment import Assignment
+from courselib.grading.files import EXCHANGE_FILES
 from courselib.runner.cells import Role
 from courselib.runner.limits import Limits
 from courselib.runner.reading import Ungradable, read_cells
@@ -50,7 +51,7 @@ def _files(folder: Path) -> list[Path]:
     for path in sorted(folder.iterdir()):
         if (
             path.name.startswith((".", "__MACOSX"))
-            or path.name == "timestamp.txt"
+            or path.name in EXCHANGE_FILES
             or path.is_symlink()
         ):
             continue

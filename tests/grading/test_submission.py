@@ -49,7 +49,7 @@ def test_the_notebook_worked_on_is_found_under_any_name(pick, files):
     ("files", "cause"),
     [
         ({"ps0.pdf": b"%PDF", "ps0.html": b"<html>"}, "only ps0.html, ps0.pdf"),
-        ({".DS_Store": b""}, "no notebook"),
+        ({".DS_Store": b"", "submission_secret.txt": b"5f"}, "no notebook"),
         ({"ps0.ipynb": WORK, "ps0 (1).ipynb": DRAFT}, "each could be"),
         ({"ps0.ipynb": WORK[:500], "old.ipynb": DRAFT}, "unreadable"),
         ({"a.ipynb": LECTURE, "b.ipynb": LECTURE}, "none of"),
