@@ -676,18 +676,6 @@ def inverse_gamma_fixed_start(x):
     return optimize.minimize(lambda p: -inverse_gamma_loglik(x, *p), [1, 1], bounds=bounds).x
 
 
-@mistake(
-    "inverse_gamma_mle",
-    "search ignores the units",
-    "The search stops short when the data are far from 1. Start from the data, and search on a "
-    "scale that suits any units.",
-    lecture="2.6",
-)
-def inverse_gamma_trusting_fit(x):
-    a, _, b = stats.invgamma.fit(x, floc=0)
-    return a, b
-
-
 # numerical_mle
 
 
