@@ -58,7 +58,7 @@ def plot_density_heights(ax: Axes, x: NDArray, density: Curve, grid: NDArray) ->
     """Left: the horse-kick counts (bars) and what a Poisson model expects at the chosen rate
     (dots). Right: the log-likelihood of every rate, with the chosen one marked.""",
     columns=2,
-    rate=Slider("rate r", np.linspace(0.2, 1.4, 61), start=1.0),
+    rate=Slider("rate r", np.linspace(0.2, 1.4, 121), start=1.0),
 )
 def explore_rate(left: Axes, right: Axes, *, rate: float) -> None:
     deaths = datasets.horse_kicks().deaths

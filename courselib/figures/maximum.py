@@ -9,7 +9,7 @@ from scipy import stats
 
 from courselib import datasets
 from courselib.figures.likelihood import Curve, plot_density_heights
-from courselib.figures.style import BLUE, INK, RED
+from courselib.figures.style import BLUE, INK, ORANGE, RED
 from courselib.figures.widgets import Slider, widget
 
 
@@ -68,7 +68,7 @@ def explore_normal_fit(left: Axes, right: Axes, *, mu: float, sigma: float) -> N
 
 
 @widget(
-    "The likelihood of five tosses, with its maximum (star) and the slope of the curve there.",
+    "The likelihood of five tosses, with its maximum (star) and its tangent there (dotted).",
     heads=Slider("number of heads k", range(6), start=4),
 )
 def explore_boundary(ax: Axes, *, heads: int) -> None:
@@ -76,5 +76,7 @@ def explore_boundary(ax: Axes, *, heads: int) -> None:
     likelihood, estimate = p**heads * (1 - p) ** (5 - heads), heads / 5
     plot_maximum(ax, likelihood, np.linspace(0, 1, 201), estimate)
     slope = round(float(likelihood.deriv()(estimate)), 9) + 0.0  # Adding 0.0 turns -0 into 0.
+    near = np.clip([estimate - 0.2, estimate + 0.2], 0, 1)
+    ax.plot(near, likelihood(estimate) + slope * (near - estimate), ":", color=ORANGE, zorder=1)
     ax.set(xlabel="chance of heads, p", ylabel="likelihood", xlim=(-0.07, 1.07))
     ax.set_title(f"{heads} of 5 heads: the slope at the maximum is {slope:g}")

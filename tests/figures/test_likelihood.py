@@ -44,3 +44,7 @@ def test_the_relative_likelihood_peaks_at_1_at_the_share_of_heads(share):
 def test_with_no_heads_the_shading_ends_where_the_likelihood_is_an_eighth():
     title = explore_tosses.figure(n=5, share=0).axes[0].get_title("left")
     assert title.endswith(f"from 0.000 to {1 - 8 ** (-1 / 5):.3f}")
+
+
+def test_the_rate_slider_can_stop_at_the_mle():
+    assert 122 / 200 in explore_rate.controls["rate"].values

@@ -35,3 +35,9 @@ def test_the_normal_widget_reports_the_log_of_the_product_of_its_stems():
     left, right = explore_normal_fit.figure(mu=21, sigma=36).axes
     assert right.get_title("left").endswith(f"{np.log(left.lines[1].get_ydata()).sum():.2f}")
     assert right.lines[0].get_xydata().ravel() == pytest.approx([20.9333, 36.4645], abs=1e-4)
+
+
+@pytest.mark.parametrize(("heads", "height", "slope"), [(0, 1, -5), (3, 0.03456, 0), (5, 1, 5)])
+def test_the_tangent_touches_the_maximum_with_the_curves_slope(heads, height, slope):
+    p, tangent = explore_boundary.figure(heads=heads).axes[0].lines[2].get_data()
+    assert tangent == pytest.approx(height + slope * (p - heads / 5))
