@@ -1,7 +1,6 @@
 """Each student's page. It is built from the released text and the standing, never the source."""
 
 import hashlib
-import json
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +11,7 @@ from courselib.grading import pages
 from courselib.grading.assignment import Assignment, Cell, Role
 from courselib.grading.files import EXCHANGE_FILES, write_atomically
 from courselib.grading.gradebook import Standing, Status
+from courselib.grading.sections import section_titles
 
 _HEADING = re.compile(r"^ {0,3}#{1,6} +(.+)\n?", re.MULTILINE)
 
@@ -35,7 +35,6 @@ class Feedback:
 
     def __init__(self, assignment: Assignment) -> None:
         self.assignment = assignment
-        self._sections: dict[str, str] = {}
         makers = [Path(__file__), Path(__file__).with_name("markup.py"), *pages.TEMPLATES.iterdir()]
         texts = [path.read_bytes() for path in sorted(makers)]
         self._design = hashlib.sha256(b"".join(texts) + assignment.fingerprint.encode())
@@ -64,7 +63,7 @@ class Feedback:
             parts=self._parts if standing.marks else [],
             problems=problems,
             written={answer.id: answer for answer in standing.written},
-            sections={m.lecture: self._section(m.lecture) for m in mistakes},
+            sections={m.lecture: self._sections.get(m.lecture, "") for m in mistakes},
         )
 
     def _stamp(self, standing: Standing) -> str:
@@ -94,10 +93,9 @@ class Feedback:
             parts[-1] = replace(parts[-1], answers=(*parts[-1].answers, *answers))
         return parts
 
-    def _section(self, number: str) -> str:
-        if number not in self._sections:
-            self._sections[number] = _section_title(self.assignment.course, number)
-        return self._sections[number]
+    @cached_property
+    def _sections(self) -> dict[str, str]:
+        return section_titles(self.assignment.course)
 
 
 def _last_section(text: str) -> tuple[str, str]:
@@ -108,20 +106,6 @@ def _last_section(text: str) -> tuple[str, str]:
         return "", text.strip()
     title = re.sub(r" *\([\d.]+ (points?|marks?)\) *$", "", headings[-1][1])  # the score says it
     return title, text[headings[-1].end() :].strip()
-
-
-def _section_title(course: Course, number: str) -> str:
-    """The title of section "2.3", or nothing if the course has no such section."""
-    for path in course.lectures.glob(f"{number.partition('.')[0]:0>2}_*.ipynb"):
-        try:
-            cells = json.loads(path.read_bytes())["cells"]
-        except (ValueError, KeyError):  # a lecture in mid-edit must not hold up the feedback
-            continue
-        for cell in cells:
-            for heading in _HEADING.findall("".join(cell["source"])):
-                if heading.startswith(f"{number} "):
-                    return heading.removeprefix(number).strip()
-    return ""
 
 
 def _starts_with_stamp(path: Path, stamp: str) -> bool:

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from statistics import mean, quantiles
 from urllib.parse import quote
@@ -11,13 +10,13 @@ from urllib.parse import quote
 from courselib.checks.verdict import Mistake
 from courselib.course import Course
 from courselib.grading.assignment import Assignment, Role
-from courselib.grading.feedback import _section_title as section_title
 from courselib.grading.feedback import page_path
 from courselib.grading.files import write_atomically
 from courselib.grading.gradebook import Standing, Status
 from courselib.grading.lms.roster import Roster
 from courselib.grading.pages import environment
 from courselib.grading.result import Problem
+from courselib.grading.sections import section_titles
 from courselib.grading.similarity import (
     Case,
     Reader,
@@ -73,7 +72,7 @@ def write_report(course: Course, name: str, standings: Sequence[Standing]) -> Pa
         difficulties=list(_difficulties(assignment, standings)),
         mistakes=mistakes,
         reteach=_sections_to_reteach(mistakes),
-        section=partial(section_title, course),
+        sections=section_titles(course),
         alike=alike,
         copied=copied,
         link=link,

@@ -1,15 +1,14 @@
 """Shows that an assignment's tests tell right from wrong, by grading answers of our own."""
 
-import json
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from courselib.checks.check import Check
-from courselib.course import Course, CourseError
+from courselib.course import CourseError
 from courselib.grading.build.mutants import mutants
 from courselib.grading.judge import Judge
 from courselib.grading.scoring import Outcome
+from courselib.grading.sections import section_titles
 from courselib.grading.specimens import (
     Specimen,
     answer_cell,
@@ -73,7 +72,7 @@ class _Prover:
             yield from (f"cell {cell['id']} fails: {out['traceback'][0]}" for out in errors)
         for name, (cell, check) in self.checks.items():
             yield from self._check_faults(name, cell, check)
-        sections = _sections(self.assignment.course)
+        sections = section_titles(self.assignment.course)
         for specimen in self.judge.scorer.specimens:
             if specimen.function not in self.checks:
                 yield f"{specimen.label} is for {specimen.function}, which has no Check"
@@ -142,13 +141,3 @@ class _Prover:
         if explain:
             self.judge.explain(steps, ledger, outcomes, doubt)
         return list(outcomes.values())
-
-
-def _sections(course: Course) -> set[str]:
-    """The numbers of the lectures, and of their headings."""
-    sections: set[str] = set()
-    for path in course.lectures.glob("*.ipynb"):
-        for cell in json.loads(path.read_bytes())["cells"]:
-            found = re.findall(r"^#+ +(\d+\.\d+)\b", "".join(cell["source"]), re.MULTILINE)
-            sections.update(found, (number.partition(".")[0] for number in found))
-    return sections
