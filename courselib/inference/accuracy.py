@@ -20,6 +20,14 @@ def centre(x: Array) -> tuple[float, Array]:
     return float(x[0]) + shift, deviations
 
 
+def require_squarable(sum_of_squares: float, deviations: Array) -> None:
+    """Refuse data whose variance is beyond what a float can hold."""
+    if not 1e-300 < sum_of_squares < 1e300 and deviations.any():
+        raise ValueError(
+            "The spread of the data is too large or too small to be squared: use other units."
+        )
+
+
 def log_ratio(x: Any, y: Any) -> Any:
     """log(x / y), also where x and y agree to many digits."""
     with np.errstate(divide="ignore"):
@@ -92,7 +100,12 @@ def precise_product(a: Array, b: Array) -> Array:
     squared_terms = np.vecdot(a.T, a.T) @ b**2
     if (squared_terms <= 1e6 * np.vecdot(product.T, product.T)).all():
         return product
-    total, lost = np.zeros_like(product), np.zeros_like(product)
+    return double_product(a, b)
+
+
+def double_product(a: Array, b: Array) -> Array:
+    """The matrix product a @ b, in twice the precision."""
+    total, lost = np.zeros((2, len(a), *b.shape[1:]))
     for column, row in zip(a.T, b, strict=True):
         term, term_error = _product_and_error(column[:, None] if b.ndim == 2 else column, row)
         total, sum_error = _sum_and_error(total, term)

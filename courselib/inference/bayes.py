@@ -20,6 +20,7 @@ from .models.elementary import (
     normal,
     poisson,
 )
+from .numerical.surface import Surface
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,7 +51,7 @@ def map_estimate(model: Model, data: ArrayLike, prior: Any) -> PosteriorMode:
     priors = _as_priors(model, prior)
 
     def log_posterior(theta: Params) -> float:
-        log_prior = sum(float(prior.logpdf(theta[name])) for name, prior in priors.items())
+        log_prior = sum(_log_prior(prior, theta[name]) for name, prior in priors.items())
         return likelihood.loglik(theta) + log_prior
 
     mode = _conjugate_mode(likelihood, priors) or _numerical_mode(likelihood, priors, log_posterior)
@@ -91,6 +92,15 @@ def normal_normal(data: ArrayLike, prior_mean: float, prior_variance: float, sig
     return stats.norm(mean, precision**-0.5)
 
 
+def _log_prior(prior: Any, value: float) -> float:
+    """SciPy can round the end of a shifted support to outside it, so there take the limit."""
+    density = float(prior.logpdf(value))
+    if density > -math.inf:
+        return density
+    low, high = np.array(prior.support(), dtype=float)[:, None]
+    return Surface(lambda theta: float(prior.logpdf(theta[0])), low, high)(np.array([value]))
+
+
 def _conjugate_mode(likelihood: Likelihood, priors: Params) -> Estimate | None:
     """The mode by formula, which holds only inside the range: outside it the mode is an end."""
     if isinstance(likelihood, BernoulliLikelihood):
@@ -129,7 +139,9 @@ def _numerical_mode(likelihood: Likelihood, priors: Params, log_posterior: Any) 
     with np.errstate(all="ignore"):
         mode = second if log_posterior(second) > log_posterior(first) + 1e-9 else first
     # An infinite density is a mode when it is the prior's doing, as with Beta(0.5, 0.5).
-    if mode.no_maximum == UNBOUNDED and any(priors[k].logpdf(mode[k]) == math.inf for k in priors):
+    if mode.no_maximum == UNBOUNDED and math.inf in (
+        _log_prior(priors[k], mode[k]) for k in priors
+    ):
         return mode
     if mode.no_maximum in (UNBOUNDED, LEVELS_OFF):
         raise UndefinedError("The posterior has no mode: use a prior that is more informative.")

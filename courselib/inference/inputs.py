@@ -74,6 +74,18 @@ def as_rows(values: ArrayLike, what: str = "data") -> Array:
     return array if array.ndim == 2 and array.shape[1] > 1 else as_sample(array, what)
 
 
+def require_same_order(first: Any, second: Any, what: str) -> None:
+    """Refuse pandas objects whose labels would pair them otherwise than their positions do."""
+    one: Any = getattr(first, "index", None)
+    other: Any = getattr(second, "index", None)
+    labelled = hasattr(one, "equals") and hasattr(other, "equals")
+    if labelled and not one.equals(other) and set(one) == set(other):
+        raise ValueError(
+            f"{what} have the same pandas labels in different orders. To pair them by label, "
+            "call .sort_index() on both; to pair them by position, pass .to_numpy()."
+        )
+
+
 def require(valid: NDArray[np.bool_], values: Array, rule: str) -> None:
     """Refuse values that break a rule, showing the first that does."""
     if np.count_nonzero(valid) < valid.size:

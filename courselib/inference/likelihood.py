@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -12,10 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .derivatives import Derivatives
-from .inputs import Array, UndefinedError, as_rows
+from .inputs import Array, ConvergenceError, UndefinedError, as_rows
 from .numerical.differences import differentiate
-from .numerical.search import best_summit
-from .numerical.start import guesses, within_support
+from .numerical.search import Summit, best_summit, maximize
+from .numerical.start import flat_top, guesses, other_hills, within_support
 from .numerical.surface import Surface
 
 if TYPE_CHECKING:
@@ -34,6 +35,12 @@ class Estimate(dict[str, float]):
     no_maximum: str | None = None
     # Digits that rounding the parameters would lose, in a form that the model chooses.
     unrounded: Any = None
+    # What rounding took from a parameter, which counts when it is near 1e9 and so is the null.
+    remainder: Params = MappingProxyType({})
+
+    def minus(self, name: str, value: float) -> float:
+        """estimate - value."""
+        return self[name] - value + self.remainder.get(name, 0.0) if self[name] != value else 0.0
 
 
 class Likelihood:
@@ -62,6 +69,10 @@ class Likelihood:
     def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
         """The parameters of greatest likelihood among those that agree with `fixed`."""
         return self.search(self._sum, fixed, self.model.bounds, start)
+
+    def drop(self, full: Estimate, restricted: Estimate) -> float:
+        """How far the log-likelihood falls from the MLE. A formula keeps a tiny fall's digits."""
+        return self.loglik(full) - self.loglik(restricted)
 
     def derivatives(self, theta: Params, free: Sequence[str]) -> Derivatives:
         """The score and observed information in the `free` parameters."""
@@ -97,7 +108,15 @@ class Likelihood:
             found = best_summit((within_support(surface, t, self.x), t) for t in starts)
             problem: str | None
             if found:
-                surface, (summit, height, attained, _) = found
+                surface, top = found
+                if top.confirmed and not (start or self.model.start):
+                    top = self._highest_hill(surface, top)
+                summit, height, attained, confirmed = top
+                if not confirmed and (flat := flat_top(surface, summit, self.x)):
+                    name, middle = free[flat[0]], flat[1]
+                    return self.search(
+                        objective, {**fixed, name: middle}, bounds, _named(free, summit)
+                    )
                 problem = UNBOUNDED if height == math.inf else None if attained else LEVELS_OFF
             else:
                 summit = next(guesses(surface, self.x))
@@ -122,9 +141,12 @@ class Likelihood:
             return float(self._terms(theta).sum())
         except ArithmeticError:
             return math.nan
-        except ValueError:
+        except (TypeError, ValueError) as error:
+            if any(sign in str(error) for sign in ("truth value of an array", "Python scalars")):
+                raise ValueError(ONE_AT_A_TIME) from error
             # math.log(0) raises where NumPy's log would return -inf.
-            if any(value in self.model.bounds[name] for name, value in theta.items()):
+            on_bound = any(value in self.model.bounds[name] for name, value in theta.items())
+            if on_bound and isinstance(error, ValueError):
                 return math.nan
             raise
 
@@ -143,6 +165,14 @@ class Likelihood:
         if start := start or self.model.starting_values(self.x):
             yield np.array([start[name] for name in free], dtype=float)
         yield from guesses(surface, self.x)
+
+    def _highest_hill(self, surface: Surface, top: Summit) -> Summit:
+        for theta in other_hills(surface, top.theta, self.x):
+            with suppress(ConvergenceError):
+                other = maximize(surface, theta)
+                if other.confirmed and other.height > top.height + 1e-9:
+                    top = other
+        return top
 
     def _why_impossible(self, theta: Params) -> str:
         terms = self._terms({name: np.float64(value) for name, value in theta.items()})
@@ -187,6 +217,10 @@ class ClosedForm(Likelihood):
 UNBOUNDED = (
     "The MLE does not exist: the likelihood is unbounded, as when all observations are equal "
     "and their spread is estimated. Hold a parameter with fixed=, or use map_estimate."
+)
+ONE_AT_A_TIME = (
+    "The log-density is given all the observations at once, as an array. Write np.where in place "
+    "of if, and NumPy's or scipy.special's functions in place of math's."
 )
 LEVELS_OFF = (
     "The MLE does not exist or is not unique: the likelihood levels off without a peak, so the "

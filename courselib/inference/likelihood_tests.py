@@ -33,7 +33,7 @@ def wald_test(model: Model, data: ArrayLike, null: Params) -> ChiSquareResult:
     """
     fit = mle(model, data)
     null = _restrictions(model, null)
-    difference = np.array([fit.params[name] - value for name, value in null.items()])
+    difference = np.array([fit._estimate.minus(name, value) for name, value in null.items()])
     z = standardise(difference, fit.cov_root[[fit.free.index(name) for name in null]])
     return chi_square_result("Wald test", float(z @ z), len(null), difference[0])
 
@@ -91,7 +91,10 @@ def lr_test(model: Model, data: ArrayLike, null: Params) -> ChiSquareResult:
     if top_under_null > top:  # Rounding, or the search had stopped on a lower hill.
         full = likelihood.maximize({}, start=restricted)
         top = supremum(likelihood, full)
-    return _likelihood_ratio(model, top - top_under_null, full, null)
+    drop = top - top_under_null
+    if drop < 1e-6 * abs(top):  # Its digits have cancelled.
+        drop = likelihood.drop(full, restricted)
+    return _likelihood_ratio(model, drop, full, null)
 
 
 def nested_lr_test(null_fit: Fit, full_fit: Fit) -> ChiSquareResult:

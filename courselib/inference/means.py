@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtr
 
-from .accuracy import centre
+from .accuracy import centre, require_squarable
 from .inputs import ALTERNATIVES, UndefinedError, as_sample, require_choice
 from .results import ChiSquareResult, TestResult, chi_square_result
 
@@ -50,6 +51,7 @@ def _summarise(x: ArrayLike, y: ArrayLike) -> tuple[int, int, float, float]:
     # Measured from its first value, each mean keeps its digits however far away the origin is.
     (x_shift, dx), (y_shift, dy) = centre(x - x[0]), centre(y - y[0])
     within = float(dx @ dx + dy @ dy)
+    require_squarable(within, np.append(dx, dy))
     if within == 0:
         raise UndefinedError(
             "Neither group varies, so the pooled variance is zero and the test is undefined. "

@@ -35,7 +35,7 @@ def crossing(
 
     inner, outer = estimate, estimate + direction * min(1.2 * step, room / 2)
     rise = 0.0
-    for stride in range(1, 26):
+    for stride in range(1, 44):  # Enough to reach from 1 to 1e-280.
         if deviance(outer) >= cut:
             scale = min(abs(outer - estimate), abs(bound - outer))
             return float(brentq(excess, inner, outer, xtol=1e-11 * scale, rtol=1e-15, maxiter=999))
@@ -45,6 +45,6 @@ def crossing(
         onward, closer = abs(outer - estimate) * 2**stride, abs(bound - outer) / 2**stride
         inner = outer
         outer = estimate + direction * onward if onward < room / 2 else bound - direction * closer
-        if outer == bound:
+        if outer == bound or math.isnan(outer):
             break
     return bound

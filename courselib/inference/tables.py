@@ -17,6 +17,7 @@ from .inputs import (
     require,
     require_choice,
     require_counts,
+    require_same_order,
 )
 from .results import ChiSquareResult, chi_square_result
 
@@ -76,6 +77,7 @@ def goodness_of_fit(
     >>> goodness_of_fit([315, 108, 101, 32], [9 / 16, 3 / 16, 3 / 16, 1 / 16])
     G test: statistic = 0.475445, df = 3, p-value = 0.9243
     """
+    require_same_order(counts, probs, "The counts and the probabilities")
     observed, probs = as_sample(counts, "counts"), as_sample(probs, "probabilities")
     require_counts(observed, "Counts")
     require(probs > 0, probs, "Cell probabilities must be positive")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..accuracy import precise_product
-from ..inputs import Array, as_rows, as_sample
+from ..inputs import Array, as_rows, as_sample, require_same_order
 from ..likelihood import Params
 
 
@@ -25,11 +25,13 @@ class Design:
     def __init__(self, X: ArrayLike, names: Sequence[str] | None) -> None:
         rows = as_rows(X, "design matrix X")
         self.X = np.array(rows.reshape(len(rows), -1), order="F")
+        self.index = getattr(X, "index", None)
         self.names = _column_names(X, names, self.X.shape[1])
         self._spans: dict[tuple[str, ...], Span] = {}
         self.span(self.names)
 
     def response(self, y: ArrayLike) -> Array:
+        require_same_order(self, y, "X and y")
         y = as_sample(y, "response y").copy()
         self.require_rows(len(y))
         return y

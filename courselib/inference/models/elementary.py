@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlog1py, xlogy
 
-from ..accuracy import divergence, poisson_logpmf
+from ..accuracy import divergence, poisson_logpmf, require_squarable
 from ..derivatives import Derivatives
 from ..inputs import UndefinedError, as_non_negative, as_sample, require, require_counts
 from ..likelihood import UNBOUNDED, ClosedForm, Estimate, Params
@@ -27,10 +27,14 @@ class BernoulliLikelihood(ClosedForm):
     def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
         return Estimate(p=fixed.get("p", self.k / self.n))
 
+    def drop(self, full: Estimate, restricted: Estimate) -> float:
+        n, k, p = self.n, self.k, restricted["p"]
+        return float(divergence(k, n * p) + divergence(n - k, n * (1 - p)))
+
     def slope_and_curvature(self, p: float) -> Derivatives:
         n, k = self.n, self.k
         return Derivatives.along_axes(
-            (k - n * p) / (p * (1 - p)), k / p**2 + (n - k) / (1 - p) ** 2
+            k - n * p, k * (1 - p) ** 2 + (n - k) * p**2, steps=p * (1 - p)
         )
 
 
@@ -51,9 +55,12 @@ class PoissonLikelihood(ClosedForm):
     def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
         return Estimate(rate=fixed.get("rate", self.mean))
 
+    def drop(self, full: Estimate, restricted: Estimate) -> float:
+        return self.n * float(divergence(self.mean, restricted["rate"]))
+
     def slope_and_curvature(self, rate: float) -> Derivatives:
         n, mean = self.n, self.mean
-        return Derivatives.along_axes(n * (mean - rate) / rate, n * mean / rate**2)
+        return Derivatives.along_axes(n * (mean - rate), n * mean, steps=rate)
 
 
 class ExponentialLikelihood(ClosedForm):
@@ -68,6 +75,9 @@ class ExponentialLikelihood(ClosedForm):
         if not fixed and self.total == 0:
             raise UndefinedError(UNBOUNDED)
         return Estimate(fixed or {"rate": self.n / self.total})
+
+    def drop(self, full: Estimate, restricted: Estimate) -> float:
+        return self.n * float(divergence(1.0, restricted["rate"] / full["rate"]))
 
     def slope_and_curvature(self, rate: float) -> Derivatives:
         return Derivatives.along_axes(self.n - rate * self.total, self.n, steps=rate)
@@ -102,11 +112,17 @@ class NormalLikelihood(ClosedForm):
         # mean(d^2) - mean(d)^2 is safe only because d is measured from one of the data.
         d = x - x[0]
         shift = float(d.sum()) / self.n
-        self.mean, self.variance = x.item(0) + shift, float(d.dot(d)) / self.n - shift**2
+        self.mean, self.variance = x.item(0) + shift, float(d.dot(d)) / self.n - shift * shift
+        self.remainder = (x.item(0) - self.mean) + shift
+        require_squarable(self.variance, d)
+
+    def offset(self, mu: Any) -> Any:
+        """mean - mu, with the digits that rounding took from a mean near 1e9."""
+        return self.mean - mu + self.remainder * (mu != self.mean)
 
     def mean_square(self, mu: Any) -> Any:
         """The mean of (x - mu)^2."""
-        return self.variance + (self.mean - mu) ** 2
+        return self.variance + self.offset(mu) ** 2
 
     def formula(self, mu: Any, sigma2: Any) -> Any:
         return -self.n / 2 * (np.log(2 * np.pi * sigma2) + self.mean_square(mu) / sigma2)
@@ -115,16 +131,28 @@ class NormalLikelihood(ClosedForm):
         mu = fixed.get("mu", self.mean)
         if "sigma2" not in fixed and self.mean_square(mu) == 0:
             raise UndefinedError(UNBOUNDED)
-        return Estimate(mu=mu, sigma2=fixed.get("sigma2", self.mean_square(mu)))
+        estimate = Estimate(mu=mu, sigma2=fixed.get("sigma2", self.mean_square(mu)))
+        if "mu" not in fixed:
+            estimate.remainder = {"mu": self.remainder}
+        return estimate
+
+    def drop(self, full: Estimate, restricted: Estimate) -> float:
+        return normal_drop(self.n, full, restricted, self.offset(restricted["mu"]) ** 2)
 
     def slope_and_curvature(self, mu: float, sigma2: float) -> Derivatives:
         sigma = math.sqrt(sigma2)
-        z, ratio = (self.mean - mu) / sigma, self.mean_square(mu) / sigma2
+        z, ratio = self.offset(mu) / sigma, self.mean_square(mu) / sigma2
         return Derivatives.along_axes(
             self.n * np.array([z, (ratio - 1) / 2]),
             self.n * np.array([[1, z], [z, ratio - 1 / 2]]),
             steps=[sigma, sigma2],
         )
+
+
+def normal_drop(n: int, full: Params, restricted: Params, mean_square_shift: float) -> float:
+    """The fall in a normal log-likelihood: a part for the variance, and a part for the means."""
+    spread = float(divergence(1.0, full["sigma2"] / restricted["sigma2"]))
+    return n / 2 * (spread + mean_square_shift / restricted["sigma2"])
 
 
 def _likely_counts(rate: float) -> range:

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit
 
-from ..accuracy import poisson_logpmf, precise_product
+from ..accuracy import double_product, poisson_logpmf, precise_product
 from ..derivatives import Derivatives
 from ..inputs import Array, ConvergenceError, UndefinedError, require, require_counts
 from ..likelihood import Estimate, Likelihood, Params
 from ..model import Model
 from .design import Design
-from .separation import separated_rows
+from .separation import separation
 
 SEPARATION = (
     "The MLE does not exist because of separation: the predictors fit {} of the {} responses "
@@ -136,18 +136,16 @@ class GlmLikelihood(Likelihood):
         beta, free, (Q, T) = self.design.least_squares(family.first_guess(y), fixed)
         first = precise_product(self.design.X, beta)
         move, peaked = _newton(family, y, Q, first, iterations=25)
-        separated = np.zeros(self.n, bool) if peaked else separated_rows(Q, family.escape(y))
-        eta = first + Q @ move
-        if separated.any():
-            # The supremum: these rows are fitted perfectly, and the rest as well as they can be.
+        beta[free] += T @ move
+        eta, separated = first + Q @ move, np.zeros(self.n, bool)
+        if not peaked:
+            X, eta = self.design.X[:, free], double_product(self.design.X, beta)
+            separated, T = separation(X, T, family.escape(y))
+            # The supremum: separated rows are fitted perfectly, the rest as well as they can be.
             rest = ~separated
             eta[separated] = 1e3 * family.escape(y)[separated]
-            span = _range_of(Q[rest])
-            eta[rest] += span @ _converged_newton(family, y[rest], span, eta[rest])
-        elif not peaked:
-            move += _converged_newton(family, y, Q, eta)
-            eta = first + Q @ move
-        beta[free] += T @ move
+            change, eta[rest] = _converged_newton(family, y[rest], X[rest], T, eta[rest])
+            beta[free] += change
         estimate = Estimate(zip(self.design.names, beta.tolist(), strict=True))
         estimate.unrounded = eta
         if separated.any():
@@ -161,6 +159,10 @@ class GlmLikelihood(Likelihood):
             R = np.linalg.qr(Q * np.sqrt(variance)[:, None], mode="r")
         if not (np.isfinite(R).all() and np.diag(R).all()):
             raise UndefinedError("The information is singular at these coefficients. Use lr_test.")
+        if np.linalg.cond(R) > 1e6:  # The rows that count are a speck in Q: measure them afresh.
+            T = T @ np.linalg.inv(R)
+            Q = double_product(self.design.X[:, self.positions(free)], T)
+            R = np.linalg.qr(Q * np.sqrt(variance)[:, None], mode="r")
         # In these directions the information X' W X is the identity.
         whitener = np.linalg.inv(R)
         return Derivatives(whitener.T @ (Q.T @ residual), np.eye(len(R)), T @ whitener)
@@ -206,21 +208,27 @@ def _gains(family: Family, y: Array, eta: Array, change: Array) -> bool:
         )
 
 
-def _converged_newton(family: Family, y: Array, Q: Array, eta: Array) -> Array:
-    """Newton's method, for as long as it takes, where a maximum is known to exist."""
-    move = np.zeros(Q.shape[1])
-    for _ in range(40):
-        more, peaked = _newton(family, y, Q, eta + Q @ move, iterations=25)
-        move += more
-        before, after = (family.logpdf(y, eta + Q @ m).sum() for m in (move - more, move))
-        if peaked or abs(after - before) < 1e-12 * (1 + abs(after)):
-            return move
+def _converged_newton(
+    family: Family, y: Array, X: Array, T: Array, eta: Array
+) -> tuple[Array, Array]:
+    """The change in beta, within the span of T, and the eta at a maximum that is known to exist."""
+    change = np.zeros(len(T))
+    if not T.size:
+        return change, eta
+    if family.residual_and_variance(y, np.minimum(eta, 600))[1].max() > 1e40:
+        # Newton's method comes down exp(eta) one unit a step, so solve a half-size problem first.
+        change, eta = (2 * half for half in _converged_newton(family, y, X, T, eta / 2))
+    for attempt in range(40):
+        # Coordinates that suit the rows which still carry weight, however close together.
+        variance = family.residual_and_variance(y, np.minimum(eta, 600))[1]
+        weights = np.sqrt(np.maximum(variance, 1e-100 * max(variance.max(), 1)))
+        _, values, axes = np.linalg.svd(double_product(X, T) * weights[:, None], False)
+        T = T @ axes.T / np.maximum(values, 1e-6 * values[0])
+        Q = double_product(X, T)
+        move, peaked = _newton(family, y, Q, eta, iterations=25)
+        before, after = (family.logpdf(y, each).sum() for each in (eta, eta + Q @ move))
+        change, eta = change + T @ move, eta + Q @ move
+        # A pause is no proof: while an outlier's weight dies away, nothing else can move.
+        if peaked or (attempt > 3 and abs(after - before) < 1e-12 * (1 + abs(after))):
+            return change, eta
     raise ConvergenceError(f"Newton's method did not converge for this {family.name}.")
-
-
-def _range_of(rows: Array) -> Array:
-    """An orthonormal basis for the columns, which may be dependent."""
-    if not len(rows):
-        return np.empty((0, 0))
-    vectors, values, _ = np.linalg.svd(rows, full_matrices=False)
-    return vectors[:, values > 1e-9]

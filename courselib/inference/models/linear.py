@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..accuracy import EPS, precise_product
+from ..accuracy import EPS, precise_product, require_squarable
 from ..derivatives import Derivatives
 from ..inputs import Array, UndefinedError
 from ..likelihood import Estimate, Likelihood, Params
 from ..model import Model
 from .design import Design
-from .elementary import normal
+from .elementary import normal, normal_drop
 
 
 def linear_regression(X: ArrayLike, names: Sequence[str] | None = None) -> Model:
@@ -75,17 +75,26 @@ class LinearLikelihood(Likelihood):
         # Fitting the residuals once more recovers the digits that rounding beta lost.
         residuals = self._residuals(beta)
         correction = Q.T @ residuals
-        beta[free] += T @ correction
+        rough, change = beta.copy(), np.zeros_like(beta)
+        change[free] = T @ correction
+        beta += change
         residuals -= Q @ correction
         rss = float(residuals @ residuals)
-        if "sigma2" not in fixed and rss <= EPS**2 * float(self.x @ self.x):
+        size = float(self.x @ self.x)
+        require_squarable(size, self.x)
+        if "sigma2" not in fixed and rss <= EPS**2 * size:
             raise UndefinedError(
                 "The MLE does not exist: X fits y perfectly, so the likelihood is unbounded as "
                 "sigma2 goes to 0. Use fewer columns, or hold sigma2 with fixed=."
             )
         estimate = Estimate(zip(self.design.names, beta.tolist(), strict=True))
         estimate["sigma2"], estimate.unrounded = fixed.get("sigma2", rss / self.n), residuals
+        estimate.remainder = dict(zip(self.design.names, rough - beta + change, strict=True))
         return estimate
+
+    def drop(self, full: Estimate, restricted: Estimate) -> float:
+        shift = self.residuals(full) - self.residuals(restricted)
+        return normal_drop(self.n, full, restricted, float(shift @ shift) / self.n)
 
     def derivatives(self, theta: Params, free: Sequence[str]) -> Derivatives:
         Q, T = self.design.span([name for name in free if name != "sigma2"])

@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import ALTERNATIVES, Array, Seed, UndefinedError, as_count, require_choice
+from ..inputs import (
+    ALTERNATIVES,
+    Array,
+    Seed,
+    UndefinedError,
+    as_count,
+    require_choice,
+    require_same_order,
+)
 from .plain import mean_difference
 from .schemes import Flips, Splits
 from .ties import as_decimals, count_extreme, rounding_of
@@ -89,6 +97,7 @@ def sign_flip_test(
     >>> sign_flip_test([1.2, 2.4, 1.3, 1.3, 0.8]).pvalue
     0.0625
     """
+    require_same_order(x, y, "x and y")
     x = as_decimals(x, "sample x")
     y = np.zeros_like(x) if y is None else as_decimals(y, "sample y")
     if len(x) != len(y):
@@ -185,18 +194,24 @@ def _evaluate(scheme: Scheme, statistic: Statistic, batches: Iterable[Array]) ->
     if not callable(statistic):
         raise ValueError(f"The statistic must be a function of the samples, not {statistic!r}.")
     try:
-        vectorised = "axis" in inspect.signature(statistic).parameters
+        arguments = list(inspect.signature(statistic).parameters)
     except (TypeError, ValueError):
-        vectorised = False
+        arguments = []
+    vectorised = "axis" in arguments
+    if "axis" in arguments[: len(scheme.arguments(scheme.z))]:
+        raise ValueError(
+            "The statistic must compare the two samples, as in "
+            "lambda x, y: np.median(x) - np.median(y)."
+        )
     values = []
     for rows in batches:
         if vectorised:
             found = statistic(*scheme.arguments(rows), axis=-1)
         else:
             found = [statistic(*scheme.arguments(row)) for row in rows]
-        values.append(np.asarray(found, dtype=float))
-        if values[-1].shape != (len(rows),):
+        if np.shape(found) != (len(rows),) or hasattr(found[0], "pvalue"):
             raise ValueError("The statistic must return one number for each rearrangement.")
+        values.append(np.asarray(found, dtype=float))
         if np.isnan(values[-1]).any():
             raise UndefinedError("The statistic is NaN for the data or for a rearrangement.")
     return np.concatenate(values)

@@ -26,9 +26,11 @@ def exact_units(z: Array, centred: bool) -> tuple[Array, float, float]:
     with no uncertainty. Others may be off by a rounding or two.
     """
     middle = float(np.sort(z)[len(z) // 2]) if centred else 0.0
-    decimals = [Decimal(repr(value)).normalize() for value in z.tolist()]
-    if any(len(d.as_tuple().digits) > 15 for d in decimals):
-        return z - middle, 1.0, EPS * float(np.abs(z).max())
+    decimals = []
+    for value in z.tolist():
+        decimals.append(Decimal(repr(value)).normalize())
+        if len(decimals[-1].as_tuple().digits) > 15:
+            return z - middle, 1.0, EPS * float(np.abs(z).max())
     place = min((int(d.as_tuple().exponent) for d in decimals if d), default=0)
     place = max(place, max(d.adjusted() for d in decimals) - 100)
     origin = Decimal(repr(middle))
