@@ -65,7 +65,7 @@ def _is_constant(function: Function, trials: Mapping[str, Sequence[Trial]]) -> b
 
     def recording(*args: Any, **kwargs: Any) -> Any:
         answer = function(*args, **kwargs)
-        answers.add(show(answer))
+        answers.add(show(answer, 15))
         return answer
 
     for trial in chain(*trials.values()):

@@ -85,7 +85,8 @@ def show(value: Any, digits: int | None = None) -> str:
         text = show(value[: SHOWN_ITEMS + 1].tolist() if value.ndim else value.item(), digits)
         return f"np.array({text})" if value.ndim else text
     if isinstance(value, float):
-        return repr(float(f"{value:.{digits}g}") if digits else value)
+        text = f"{value:.{digits}g}" if digits else repr(value)
+        return text if digits else text.replace("nan", "np.nan").replace("inf", "np.inf")
     if isinstance(value, list | tuple):
         items = [show(item, digits) for item in value[:SHOWN_ITEMS]]
         text = ", ".join(items + ["..."] * (len(value) > SHOWN_ITEMS))

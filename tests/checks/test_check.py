@@ -109,6 +109,15 @@ def test_an_expected_error_accepts_its_subclasses_only():
     assert not matches(Raised.of(NotImplementedError()), expected)
 
 
+def test_a_case_can_be_judged_on_part_of_the_answer_and_be_pasted_into_a_cell():
+    call = case(np.array([np.nan, -np.inf]))
+    parts = [
+        Trial.of(c, lambda x: (1, 2, 3), 0, 0) for c in (call.part(0), call.part(1, onwards=True))
+    ]
+    assert [trial.attempt(lambda x: (1, 2, 4)).passed for trial in parts] == [True, False]
+    assert parts[1].case.label("f") == "f(np.array([np.nan, -np.inf]))[1:]"
+
+
 HALVES = Mistake("halves", "This halves.", "1.1")
 FAILS_AT_ZERO = Mistake("fails at zero", "This fails at zero.", "1.2")
 
@@ -163,7 +172,7 @@ def test_the_visible_check_fails_on_stderr_without_stopping_the_notebook(capsys)
     assert run_cell(lambda x: x + 3, hidden=False) is None
     assert capsys.readouterr() == ("double passes all 1 examples.\n", "")
     run_cell(lambda x: x, hidden=False)
-    assert capsys.readouterr().err == "double(3)\n  expected  6.0\n  got       3\n"
+    assert capsys.readouterr().err == "double(3)\n  expected  6\n  got       3\n"
 
 
 def test_the_visible_check_warns_of_a_call_to_the_reference(capsys):

@@ -50,7 +50,8 @@ def read(course, student="s1", select="main"):
 
 def test_a_problem_shows_its_aspects_mistake_section_and_code(course, monkeypatch):
     course.lectures.mkdir()
-    lecture = {"cells": [{"source": ["## 2.30 Other\n", "## 2.3 Ends of a sample\n", "Text."]}]}
+    headings = ["## 2.30 Other\n", "## 2.3 Ends of a sample\n", "Text."]
+    lecture = {"cells": [{"cell_type": "markdown", "source": headings}]}
     (course.lectures / "02_ends.ipynb").write_text(json.dumps(lecture))
     mistake = Mistake("returns the maximum", "Subtract the smallest.", "2.3")
     give_verdict(monkeypatch, Verdict((Aspect("any sample", 3, False),), mistake, ("Got 5.",)))
