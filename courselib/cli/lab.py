@@ -32,5 +32,6 @@ def run(args: argparse.Namespace) -> None:
 
     first = min((root / "lectures").glob("*.ipynb"), default=None)
     opening = [f"--LabApp.default_url=/lab/tree/lectures/{first.name}"] if first else []
-    sys.argv = ["jupyter-lab", *opening, *args.passed_on]
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # as in a container, with no other user
+    sys.argv = ["jupyter-lab", *opening, *["--allow-root"] * is_root, *args.passed_on]
     main()
