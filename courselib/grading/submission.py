@@ -1,33 +1,51 @@
 """Which of a student's files is the notebook to grade."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from itertools import permutations
 from pathlib import Path
 
 from courselib.grading.assignment import Assignment
 from courselib.grading.files import EXCHANGE_FILES
+from courselib.grading.result import Result
 from courselib.runner.cells import Role
 from courselib.runner.limits import Limits
 from courselib.runner.reading import Ungradable, read_cells
-from courselib.runner.repair import rebuild
+from courselib.runner.repair import MAYBE_ELSEWHERE, rebuild
 
 MAX_NOTEBOOKS = 100
 # Browsers and mail programs add these to a notebook's name, or put them in place of its ending.
 _DISGUISES = (".json", ".txt", "")
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".png", ".jpg", ".jpeg", ".heic", ".md", ".tex")
 
 
 @dataclass(frozen=True)
 class Submission:
     path: Path
     notes: tuple[str, ...] = ()
+    documents: tuple[Path, ...] = ()  # handed in beside it
+
+    def complete(self, result: Result) -> Result:
+        """Add what the notebook alone cannot tell: a blank answer may be in a scan beside it."""
+        notes, written = self.notes, result.written
+        if self.documents and (blank := [each.id for each in written if not each.answered]):
+            where = _names(list(self.documents))
+            notes += (f"blank, but the answer may be in {where}: {', '.join(blank)}",)
+            doubted = f"{MAYBE_ELSEWHERE} See {where}."
+            written = tuple(
+                each if each.answered else replace(each, text=doubted, answered=True)
+                for each in written
+            )
+        return replace(result, written=written, repairs=notes + result.repairs)
 
 
 def choose(folder: Path, assignment: Assignment, limits: Limits) -> Submission:
     """Files are only opened when there is a choice to make."""
     files = _files(folder)
-    notebooks = [
-        path for path in files if ".ipynb" in path.name.lower()[-12:] and _may_be_json(path)
-    ]
-    notebooks = notebooks or list(filter(_may_be_json, files))
+    named = [path for path in files if ".ipynb" in path.name.lower()[-12:]]
+    notebooks = list(filter(_may_be_notebook, named)) or list(filter(_may_be_notebook, files))
+    # Jupyter's own backups, which lose their hidden folder when files are picked for upload.
+    notebooks = [path for path in notebooks if not path.stem.endswith("-checkpoint")] or notebooks
     if not notebooks:
         listed = f", only {_names(files)}" if files else ""
         raise Ungradable(f"no notebook was handed in{listed}")
@@ -37,12 +55,46 @@ def choose(folder: Path, assignment: Assignment, limits: Limits) -> Submission:
         if path.stat().st_size > limits.notebook_mb * 2**20:
             raise Ungradable(f"{path.name} is larger than {limits.notebook_mb} MB")
     chosen = notebooks[0] if len(notebooks) == 1 else _the_one_worked_on(notebooks, assignment)
-    expected = folder / f"{assignment.name}.ipynb"
-    if len(notebooks) > 1:
-        others = _names([path for path in notebooks if path != chosen])
-        return Submission(chosen, (f"graded {chosen.name}; no other work on it is in {others}",))
-    renamed = f"the notebook was handed in as {chosen.relative_to(folder).as_posix()}"
-    return Submission(chosen, () if chosen == expected else (renamed,))
+    _require_no_module(chosen, files)
+    notes = []
+    if others := [path for path in notebooks if path != chosen]:
+        notes.append(f"graded {chosen.name}; no other work on it is in {_names(others)}")
+    elif chosen not in _expected(folder, assignment.name):
+        notes.append(f"the notebook was handed in as {chosen.relative_to(folder).as_posix()}")
+    documents = tuple(path for path in files if path.suffix.lower() in _DOCUMENTS)
+    return Submission(chosen, tuple(notes), documents)
+
+
+def _expected(folder: Path, assignment: str) -> list[Path]:
+    """In a plain download, a file must bear its student's name."""
+    student = folder.parent.name
+    joined = [mark.join(pair) for pair in permutations((student, assignment)) for mark in "_- "]
+    return [folder / f"{stem}.ipynb" for stem in (assignment, student, *joined)]
+
+
+def _may_be_notebook(path: Path) -> bool:
+    """By its content if its name leaves doubt: a text file is usually a note or a receipt."""
+    if path.suffix.lower() not in (".ipynb", *_DISGUISES):
+        return False
+    if ".ipynb" in path.name.lower():
+        return True
+    with path.open("rb") as file:
+        return b"{" in file.read(16)
+
+
+def _require_no_module(notebook: Path, files: list[Path]) -> None:
+    """Only the notebook is run, so right work that lies in a file beside it would score 0."""
+    modules = {path.stem for path in files if path.suffix == ".py"}
+    if not modules:
+        return
+    code = "\n".join(cell.text for cell in read_cells(notebook.read_bytes()) if cell.kind == "code")
+    used = re.findall(r"^[ \t]*(?:import|from|%run(?: -i)?) +(\w+)", code, re.MULTILINE)
+    written = re.findall(r"^%%(?:write)?file +(\w+)\.py", code, re.MULTILINE)
+    if name := min((modules & set(used)) - set(written), default=None):
+        raise Ungradable(
+            f"the notebook uses {name}.py, which was handed in beside it; put that file's text in "
+            f"a first cell, under the line %%writefile {name}.py"
+        )
 
 
 def _files(folder: Path) -> list[Path]:
@@ -57,10 +109,6 @@ def _files(folder: Path) -> list[Path]:
             continue
         files += _files(path) if path.is_dir() else [path] * path.is_file()
     return files
-
-
-def _may_be_json(path: Path) -> bool:
-    return path.suffix.lower() in (".ipynb", *_DISGUISES)
 
 
 def _the_one_worked_on(notebooks: list[Path], assignment: Assignment) -> Path:

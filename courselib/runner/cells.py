@@ -65,6 +65,13 @@ class Cell:
     def essence(self) -> str:
         return essence(self.starter)
 
+    def without_stub(self, text: str) -> str:
+        """`text` less the unfinished starter code, whatever comments were typed into that."""
+        if "NotImplementedError" not in self.starter:
+            return text
+        lines = [re.escape(line) for line in self.essence.split("\n") if not line.startswith("#")]
+        return re.sub("^" + r"(?:\s|#.*+)*+".join(lines), "", text, flags=re.MULTILINE)
+
     @property
     def runs(self) -> bool:
         """A given cell that only illustrates is tagged as nbclient expects, and costs no time."""

@@ -1,7 +1,9 @@
 """Tells which of a submission's cells stand for which of the assignment's."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from courselib.runner.cells import Cell, Role
 from courselib.runner.reading import Handed, Ungradable
@@ -33,7 +35,14 @@ class Matching:
             if (handed.kind == kind or self.origin.get(at) == place)
             and handed.defines.intersection(cell.defines)
             and not (at in self.origin and self.untouched(at, self.origin[at]))
+            and replace(handed, text=cell.without_stub(handed.text)).defines & set(cell.defines)
         ]
+
+    def redefinitions(self, place: int, after: int) -> list[int]:
+        """Later cells that write the function anew, rather than reuse its name."""
+        anew = re.compile(rf"^(?:def|class) +(?:{'|'.join(self.cells[place].defines)})\b", re.M)
+        later = (at for at in self.definitions(place) if at > after)
+        return [at for at in later if self._is_code(at) and anew.search(self.handed[at].text)]
 
     def next_landmark(self, place: int, after: int) -> int:
         """The first cell past `after` that belongs later in the assignment than `place`."""
@@ -53,14 +62,20 @@ class Matching:
         """The cell that counts as the answer: of several copies the last, as in their own run."""
         copies = self.copies[place]
         defining = self.definitions(place)
+        test = next((p for p in range(place, len(self.cells)) if self._is_test(p)), place)
         if marked := [at for at in copies if at in defining]:
-            return marked[-1]
+            # Turning a copy into text is a way to switch a draft off.
+            last = max(filter(self._is_code, marked), default=marked[-1])
+            checked = max((at for at in self.copies[test] if self.untouched(at, test)), default=0)
+            return max((at for at in self.redefinitions(place, last) if at < checked), default=last)
         if defining:
-            test = next((p for p in range(place, len(self.cells)) if self._is_test(p)), place)
             above = [at for at in defining if at < max(self.copies[test], default=0)]
             return (above or defining)[-1]
         edited = [at for at in copies if not self.untouched(at, place)]
         return max(edited or copies or self.definitions(place, "markdown"), default=None)
+
+    def _is_code(self, at: int) -> bool:
+        return self.handed[at].kind == "code"
 
     def _is_test(self, place: int) -> bool:
         return self.cells[place].role is Role.TEST

@@ -1,6 +1,7 @@
-"""From a submitted file's bytes to its cells. Outputs and most metadata are never looked at."""
+"""From a submitted file's bytes to its cells. Nothing in its outputs counts for points."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ from courselib.runner.cells import DEFINITION, essence
 
 MAX_CELLS = 2_000
 MAX_CODE_CHARACTERS = 2_000_000
+_PICTURES = ("image/png", "image/jpeg")
 
 
 class Ungradable(Exception):
@@ -73,8 +75,17 @@ def _cell(cell: Any) -> Handed:
         jupyter_id=_part(cell, "id", str) or _part(metadata, "id", str),  # the second is Colab's
         is_answer=_part(marks, "solution", bool),
         tags=tuple(map(str, _part(metadata, "tags", list))),
-        attachments=_attachments(_part(cell, "attachments", dict)),
+        attachments=_attachments(_part(cell, "attachments", dict) or _scans(cell, text)),
     )
+
+
+def _scans(cell: Any, text: str) -> dict[str, Any]:
+    """Pictures that code shows from the student's own disk, which no rerun can bring back."""
+    if not re.search(r"\bImage\b|\bimread\(", text):
+        return {}
+    shown = [_part(output, "data", dict) for output in _part(cell, "outputs", list)]
+    pictures = [{kind: data[kind]} for data in shown for kind in _PICTURES if kind in data]
+    return {f"picture{number}": each for number, each in enumerate(pictures, start=1)}
 
 
 def _attachments(found: dict[str, Any]) -> dict[str, dict[str, str]]:

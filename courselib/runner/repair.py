@@ -4,15 +4,23 @@ The student's order is kept, since it is the order in which their code ran for t
 cells, points and tags all come from the assignment.
 """
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from courselib.runner.cells import Cell, Role
 from courselib.runner.matching import Matching
+from courselib.runner.needs import written_below
 from courselib.runner.reading import Handed
 
 NOT_FOUND = "(The answer cell was not found. Look for the answer among the student's own cells.)"
+MAYBE_ELSEWHERE = "(The answer cell is blank. The answer may be in other text that was handed in.)"
+_LIFTED = "# Copied from further down, since the next answer needs it."
+_MISSING = "restored missing cells"
+_MOVED = "the answer was found in another cell"
+_BESIDE = "the answer was taken from the cells beside it"
+_FEWEST_WORDS = 8  # fewer are a name or a heading, not an answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,47 +52,82 @@ class _Builder:
         self.cells, self.handed = matching.cells, matching.handed
         self.placed: dict[int, tuple[float, Step]] = {}
         self.used: set[int] = set()  # submitted cells that have become one of the assignment's
-        self.repairs: list[str] = []
-        self.missing: list[Cell] = []
+        self.repairs: dict[str, list[str]] = {}  # each kind, and the cells that needed it
 
     def build(self) -> Rebuilt:
         placers = {Role.ANSWER: self._answer, Role.TEST: self._test, Role.WRITTEN: self._written}
         for place, cell in enumerate(self.cells):
             self.placed[place] = placers.get(cell.role, self._given)(place, cell)
-        if self.missing:
-            names = ", ".join(cell.id for cell in self.missing)
-            self.repairs.append(f"restored missing cells: {names}")
-        if not any(cell.grade_id for cell in self.handed):
-            self.repairs = ["the cells had lost their metadata, and were matched by id and content"]
         own = [(at, -1, step) for at in range(len(self.handed)) if (step := self._own(at))]
         ours = [(at, place, step) for place, (at, step) in self.placed.items()]
-        steps = tuple(step for *_, step in sorted(own + ours, key=lambda item: item[:2]))
-        return Rebuilt(steps, tuple(self.repairs))
+        steps = [step for *_, step in sorted(own + ours, key=lambda item: item[:2])]
+        self._lift_helpers(steps)
+        self._doubt_blanks(steps)
+        return Rebuilt(tuple(steps), self._notes())
+
+    def _note(self, repair: str, cell: Cell) -> None:
+        self.repairs.setdefault(repair, []).append(cell.id)
+
+    def _notes(self) -> tuple[str, ...]:
+        notes = []
+        if any(re.search(r"^#+ BEGIN HIDDEN TESTS", cell.text, re.M) for cell in self.handed):
+            notes.append("the notebook holds hidden tests, so it comes from an instructor's copy")
+        if not any(cell.grade_id for cell in self.handed):
+            notes.append("the cells had lost their metadata, and were matched by id and content")
+            for implied in (_MISSING, _MOVED, _BESIDE):
+                self.repairs.pop(implied, None)
+        return (*notes, *(f"{repair}: {', '.join(ids)}" for repair, ids in self.repairs.items()))
+
+    def _lift_helpers(self, steps: list[Step]) -> None:
+        """Students run cells in any order, so a helper or an import may stand below the test."""
+        for place, cell in enumerate(self.cells):
+            if cell.role is not Role.TEST or not (tested := answers_under_test(self.cells, place)):
+                continue
+            test = steps.index(self.placed[place][1])
+            above, below = (
+                [s.text for s in part if s.runs] for part in (steps[:test], steps[test:])
+            )
+            wanted = [name for answer in tested for name in self.cells[answer].defines]
+            if needed := written_below(wanted, above, below):
+                first = min(steps.index(self.placed[answer][1]) for answer in tested)
+                steps.insert(first, Step(None, "code", "\n".join([_LIFTED, *needed]), runs=True))
+                self._note(
+                    "code that it needs stood below its test, and was run first",
+                    self.cells[tested[-1]],
+                )
+
+    def _doubt_blanks(self, steps: list[Step]) -> None:
+        """A blank scores 0 unseen, which is only safe if no text of theirs could be the answer."""
+        pictures: dict[str, Any] = {}
+        prose = [_attach(s.text, s, pictures) for s in steps if not s.cell and _may_answer(s)]
+        text = "\n\n".join([MAYBE_ELSEWHERE, *prose])
+        for index, step in enumerate(steps if prose else ()):
+            if step.cell and step.cell.role is Role.WRITTEN and step.text == step.cell.starter:
+                steps[index] = replace(step, text=text, attachments=pictures)
+                self._note("blank, but the answer may be among the student's own text", step.cell)
 
     def _given(self, place: int, cell: Cell) -> tuple[float, Step]:
         step = Step(cell, cell.kind, cell.starter, cell.runs)
         copies = self.match.copies[place]
         if copies and cell.runs and not self.match.untouched(copies[0], place):
-            self.repairs.append(f"given cell {cell.id} was changed; both versions were run")
+            self._note("a given cell was changed, and both versions were run", cell)
         if copies:
             return copies[0], step
         if cell.kind == "code":
-            self.missing.append(cell)
+            self._note(_MISSING, cell)
         return self._gap(place), step
 
     def _answer(self, place: int, cell: Cell) -> tuple[float, Step]:
         at, copies = self.match.answers[place], self.match.copies[place]
         if at is None:
-            self.missing.append(cell)
+            self._note(_MISSING, cell)
             return self._gap(place), Step(cell, cell.kind, cell.starter, runs=True)
         if at not in copies:
-            self.repairs.append(f"the answer to {cell.id} was found in another cell")
+            self._note(_MOVED, cell)
         elif len(copies) > 1:
-            self.repairs.append(
-                f"answer cell {cell.id} appears {len(copies)} times; the last counts"
-            )
+            self._note("of several copies of the cell, the last with an answer counts", cell)
         if self.handed[at].kind != "code" == cell.kind:
-            self.repairs.append(f"the answer to {cell.id} was in a text cell, and was run as code")
+            self._note("the answer was in a text cell, and was run as code", cell)
         shared = at in self.used  # one cell holds several answers, and runs once
         self.used.add(at)
         return at, Step(cell, cell.kind, self.handed[at].text, cell.kind == "code" and not shared)
@@ -96,20 +139,17 @@ class _Builder:
         floor = max((self.placed[earlier][0] for earlier in tested + given), default=-1)
         copies = self.match.copies[place]
         if not copies:
-            self.missing.append(cell)
+            self._note(_MISSING, cell)
         elif not all(self.match.untouched(at, place) for at in copies):
-            self.repairs.append(
-                f"test cell {cell.id} differs from the release, whose test was used"
-            )
+            self._note("a test cell differs from the release, whose test was used", cell)
         elif any(self.handed[at].tags != tuple(cell.metadata.get("tags", ())) for at in copies):
-            self.repairs.append(f"tags on test cell {cell.id} were ignored")
+            self._note("tags on a test cell were ignored", cell)
         below = [at for at in copies if at >= floor]
         at = below[0] if below else max(floor, self.match.next_landmark(place, int(floor)) - 0.5)
         for answer in tested:
-            if any(later > at for later in self.match.definitions(answer)):
-                name = self.cells[answer].id
-                self.repairs.append(
-                    f"{name} is defined again below its test, where it does not count"
+            if self.match.redefinitions(answer, after=int(at)):
+                self._note(
+                    "defined again below its test, where it does not count", self.cells[answer]
                 )
         return at, Step(cell, cell.kind, cell.starter)
 
@@ -125,14 +165,15 @@ class _Builder:
             self.used.update(blank)
             found = [at for at in around if at not in copies and self._own(at)]
             if found:
-                self.repairs.append(f"the answer to {cell.id} was taken from the cells beside it")
+                self._note(_BESIDE, cell)
         elif len(found) > 1:
-            self.repairs.append(f"answer cell {cell.id} appears {len(found)} times; all are shown")
-        parts = [self.handed[at].text if at in copies else self._own_text(at) for at in found]
-        attachments = {k: v for at in found for k, v in self.handed[at].attachments.items()}
+            self._note("of several copies of the cell, all are shown", cell)
+        attachments: dict[str, Any] = {}
+        texts = {at: self.handed[at].text if at in copies else self._own_text(at) for at in found}
+        parts = [_attach(text, self.handed[at], attachments) for at, text in texts.items()]
         self.used.update(copies, (at for at in found if self.handed[at].kind != "code"))
         if not (copies or found):
-            self.missing.append(cell)
+            self._note(_MISSING, cell)
         text = "\n\n".join(dict.fromkeys(parts)) or (cell.starter if copies else NOT_FOUND)
         runs = cell.kind == "code" and any(at in copies for at in found)
         at = min(copies or found, default=None)
@@ -149,18 +190,34 @@ class _Builder:
         handed = self.handed[at]
         if at in self.used or not (text := self._own_text(at)).strip():
             return None
-        origin = self.cells[self.match.origin[at]] if at in self.match.origin else None
-        kind = "code" if origin and origin.role is Role.ANSWER else handed.kind
-        return Step(None, kind, text, kind == "code", handed.attachments)
+        return Step(None, handed.kind, text, handed.kind == "code", handed.attachments)
 
     def _own_text(self, at: int) -> str:
         handed, place = self.handed[at], self.match.origin.get(at)
         if place is not None and self.match.untouched(at, place):
             return ""
-        if place is None or handed.kind == "code" or self.cells[place].role is Role.ANSWER:
+        if place is not None and self.cells[place].role is Role.ANSWER:
+            return self.cells[place].without_stub(handed.text)  # it would replace their answer
+        if place is None or handed.kind == "code":
             return handed.text
         released = set(self.cells[place].essence.split("\n"))
         return "\n".join(line for line in handed.text.split("\n") if line.strip() not in released)
+
+
+def _may_answer(step: Step) -> bool:
+    is_long = len(step.text.split()) >= _FEWEST_WORDS
+    return step.kind != "code" and (is_long or "![" in step.text or "<img" in step.text)
+
+
+def _attach(text: str, cell: Handed | Step, attachments: dict[str, Any]) -> str:
+    """Add a cell's pictures to `attachments`. Editors call every pasted picture image.png."""
+    for name, picture in cell.attachments.items():
+        free = name if attachments.get(name, picture) == picture else f"{len(attachments)}-{name}"
+        attachments[free] = picture
+        if cell.kind == "code" and f"attachment:{name}" not in text:
+            text += f"\n\n![](attachment:{name})"
+        text = text.replace(f"attachment:{name}", f"attachment:{free}")
+    return text
 
 
 def answers_under_test(cells: Sequence[Cell], place: int) -> list[int]:

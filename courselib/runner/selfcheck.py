@@ -18,7 +18,7 @@ from courselib.runner.cells import Cell, Role
 from courselib.runner.launch import GraderFault, Launcher
 from courselib.runner.limits import Limits
 from courselib.runner.reading import Ungradable, read_cells
-from courselib.runner.repair import NOT_FOUND, Rebuilt, rebuild
+from courselib.runner.repair import MAYBE_ELSEWHERE, NOT_FOUND, Rebuilt, rebuild
 from courselib.runner.session import Ledger, Session, TooLong
 
 
@@ -76,7 +76,7 @@ def _verdicts(
 def _is_blank(text: str, starter: str) -> bool:
     """Someone may have worked in the release itself, whose starter text is then their answer."""
     is_prompt = re.search(r"YOUR (ANSWER|CODE) HERE|\A\s*\Z", starter)
-    return text == NOT_FOUND or (text == starter and bool(is_prompt))
+    return text.startswith((NOT_FOUND, MAYBE_ELSEWHERE)) or (text == starter and bool(is_prompt))
 
 
 def _run_test(cell: Cell, bench: Bench, session: Session) -> tuple[str, Verdict]:

@@ -27,6 +27,10 @@ class Magics:
         self.namespace = namespace
 
     def run_line_magic(self, name: str, line: str) -> Any:
+        if name == "pylab":
+            exec("import matplotlib, numpy, pylab\nfrom pylab import *", self.namespace)
+        elif name == "run" and (script := Path(line.split()[-1])).suffix == ".py":
+            exec(script.read_text(encoding="utf-8"), self.namespace)
         if name not in ("time", "prun"):
             return None
         body = ast.parse(line.strip()).body

@@ -1,6 +1,8 @@
 """Whose each file is in a zip or folder that no LMS made: a file or a folder for each student."""
 
 import re
+from collections import Counter
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from courselib.grading.lms.archive import Entry
@@ -23,7 +25,18 @@ def claim_plain(entries: list[Entry], assignment: str, others: list[str]) -> Cla
         elif len(rest) == 1 or rest[0] not in others:
             inside = rest[1:] if rest[0] == assignment and rest[1:] else rest
             claims[entry] = Claim(_student(first, assignment), tuple(inside))
-    return claims
+    return _without_copy_numbers(claims, assignment)
+
+
+def _without_copy_numbers(claims: Claims, assignment: str) -> Claims:
+    """A lone "student07 (1)" is student07. Beside a "student07" it may be a namesake."""
+    bare = {c.student: re.sub(r"(?<=\w) ?\(\d+\)$", "", c.student) for c in claims.values()}
+    bare = {
+        name: _student(rest, assignment) if rest != name else name for name, rest in bare.items()
+    }
+    bearers = Counter(bare.values())
+    sure = {name: rest for name, rest in bare.items() if bearers[rest] == 1 and rest != assignment}
+    return {e: replace(c, student=sure.get(c.student, c.student)) for e, c in claims.items()}
 
 
 def _is_work(name: str) -> bool:

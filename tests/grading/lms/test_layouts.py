@@ -95,6 +95,8 @@ def test_blackboard_attempt_with_no_file_is_not_missing(course):
         (["s1.ipynb", "s.2.ipynb", "s3.pdf", "README.txt"], ["s.2", "s1", "s3"]),
         (["ps0_s1.ipynb", "s2-PS0.ipynb", "007.ipynb"], ["007", "s1", "s2"]),
         (["ps0.ipynb", "ps0 (1).ipynb", "ps0-2.ipynb"], ["ps0", "ps0 (1)", "ps0-2"]),
+        (["s1 (1).ipynb", "s2_ps0(2).ipynb"], ["s1", "s2"]),
+        (["s1.ipynb", "s1 (1).ipynb", "ps0 (1).ipynb"], ["ps0 (1)", "s1", "s1 (1)"]),
         (["class/s1.ipynb", "class/s2.ipynb", "__MACOSX/class/._s1.ipynb"], ["s1", "s2"]),
         (["week 1/all/s1/a.ipynb", "week 1/all/s2/a.ipynb"], ["s1", "s2"]),
         (["submitted/s1/ps0/ps0.ipynb"], ["s1"]),
