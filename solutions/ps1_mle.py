@@ -566,6 +566,16 @@ def inverse_gamma_by_bfgs(x):
 
 
 @right("inverse_gamma_mle")
+def inverse_gamma_by_bfgs_with_a_warning(x):
+    best = optimize.minimize(
+        lambda logs: -inverse_gamma_loglik(x, *np.exp(logs)), np.log(inverse_gamma_moments(x))
+    )
+    if not best.success:
+        print("warning:", best.message)
+    return np.exp(best.x[:1]), np.exp(best.x[1:])
+
+
+@right("inverse_gamma_mle")
 def inverse_gamma_by_reciprocals(x):
     shape, _, scale = stats.gamma.fit(1 / x, floc=0)
     return shape, 1 / scale
@@ -690,6 +700,12 @@ def numerical_by_simplex(logpdf, x, start):
 @right("numerical_mle")
 def numerical_by_bfgs(logpdf, x, start):
     return np.exp(optimize.minimize(lambda t: -sum(logpdf(x, np.exp(t))), np.log(start)).x)
+
+
+@right("numerical_mle")
+def numerical_with_theta_in_an_array(logpdf, x, start):
+    best = optimize.minimize(lambda t: -logpdf(x, start * np.exp(t)).mean(), 0, method="L-BFGS-B")
+    return start * np.exp(best.x)
 
 
 @right("numerical_mle")

@@ -135,6 +135,18 @@ def loglik_open_interval(cycles, conceived, p):
 
 @mistake(
     "waiting_loglik",
+    "one censored cycle taken as certain",
+    "A censored record of one cycle is a failure, which cannot happen when p = 1.",
+    lecture="2.5",
+)
+def loglik_ends_by_length(cycles, conceived, p):
+    if p == 1:
+        return 0.0 if np.all(cycles == 1) else -np.inf
+    return np.sum(special.xlogy(conceived, p) + (cycles - conceived) * np.log(1 - p))
+
+
+@mistake(
+    "waiting_loglik",
     "log of the product",
     "The product of the probabilities underflows to 0 before its log is taken. Take logs first, "
     "then add.",
@@ -399,6 +411,20 @@ def map_prior_conditions(cycles, conceived, a, b):
     if b < 1:
         return 1.0
     return (a + conceived.sum() - 1) / (a + b + cycles.sum() - 2)
+
+
+@mistake(
+    "waiting_map",
+    "misses a parameter of exactly 1",
+    "When the posterior's first parameter is exactly 1, its density still only falls.",
+    lecture="4.6",
+)
+def map_strict_conditions(cycles, conceived, a, b):
+    successes, failures = tally(cycles, conceived)
+    a, b = a + successes, b + failures
+    if a > 1 and b > 1:
+        return (a - 1) / (a + b - 2)
+    return 0.0 if a < 1 else 1.0
 
 
 @mistake(

@@ -669,6 +669,13 @@ def subset_by_eliminating_nuisance(estimates, information, tested, null):
     return np.array([statistic, len(gaps), special.gammaincc(len(gaps) / 2, statistic / 2)])
 
 
+@right("subset_wald_test")
+def subset_by_column_vectors(estimates, information, tested, null):
+    gap = (estimates[tested] - null).reshape(-1, 1)
+    statistic = gap.T @ np.linalg.inv(np.linalg.inv(information)[np.ix_(tested, tested)]) @ gap
+    return statistic, float(len(tested)), stats.chi2.sf(statistic, len(tested))
+
+
 @mistake(
     "subset_wald_test",
     "block of J, not of its inverse",
