@@ -1061,6 +1061,34 @@ def regression_with_bounds(X, y, tested):
     return statistic, len(tested), stats.chi2.sf(statistic, len(tested))
 
 
+@right("regression_lr_test")
+def regression_by_nelder_mead(X, y, tested):
+    X, y = complete_rows(X, y)
+
+    def least_loss(design):
+        def loss(beta):
+            return np.sum(np.exp(design @ beta) - y * (design @ beta))
+
+        return optimize.minimize(loss, np.zeros(design.shape[1]), method="Nelder-Mead").fun
+
+    statistic = 2 * (least_loss(np.delete(X, tested, axis=1)) - least_loss(X))
+    return statistic, len(tested), stats.chi2.sf(statistic, len(tested))
+
+
+@right("regression_lr_test")
+def regression_by_powell(X, y, tested):
+    X, y = complete_rows(X, y)
+
+    def least_loss(design):
+        def loss(beta):
+            return np.sum(np.exp(design @ beta) - y * (design @ beta))
+
+        return optimize.minimize(loss, np.zeros(design.shape[1]), method="Powell").fun
+
+    statistic = 2 * (least_loss(np.delete(X, tested, axis=1)) - least_loss(X))
+    return statistic, len(tested), stats.chi2.sf(statistic, len(tested))
+
+
 @mistake(
     "regression_lr_test",
     "leaves out the 2",
@@ -1110,6 +1138,19 @@ def regression_full_df(X, y, tested):
     X, y = complete_rows(X, y)
     statistic = 2 * (fitted_loglik(X, y) - fitted_loglik(np.delete(X, tested, axis=1), y))
     df = X.shape[1]
+    return statistic, df, stats.chi2.sf(statistic, df)
+
+
+@mistake(
+    "regression_lr_test",
+    "counts every predictor",
+    "This df counts every column but the intercept; count only those that are tested.",
+    lecture="9.8",
+)
+def regression_predictors_df(X, y, tested):
+    X, y = complete_rows(X, y)
+    statistic = 2 * (fitted_loglik(X, y) - fitted_loglik(np.delete(X, tested, axis=1), y))
+    df = X.shape[1] - 1
     return statistic, df, stats.chi2.sf(statistic, df)
 
 
