@@ -293,6 +293,16 @@ def splits_by_masks(x, y, alternative="two-sided"):
     return float(np.mean(null > null[0] - 1e-9))
 
 
+@right("exact_split_test")
+def splits_in_units_of_the_largest(x, y, alternative="two-sided"):
+    z = np.concatenate([x, y])
+    z = z / (np.abs(z).max() or 1)
+    splits = map(list, itertools.combinations(range(len(z)), len(x)))
+    gaps = np.array([z[split].mean() - np.delete(z, split).mean() for split in splits])
+    extremity = {"less": -gaps, "greater": gaps, "two-sided": np.abs(gaps)}[alternative]
+    return np.mean(extremity >= extremity[0] - 1e-12)
+
+
 @mistake(
     "exact_split_test",
     "uses > for >=",
@@ -502,6 +512,34 @@ def splits_extends_x(x, y, alternative="two-sided"):
     pool.extend(y)
     null = oriented(split_differences(pool, m), alternative)
     return np.mean(null >= null[0] - 1e-12 * np.abs(pool).max())
+
+
+@mistake(
+    "exact_split_test",
+    "lets the tolerance be negative",
+    "The tolerance seems to be negative when the values are; scale it by their absolute size.",
+    lecture="10.4",
+)
+def splits_signed_tolerance(x, y, alternative="two-sided"):
+    z = np.concatenate([x, y])
+    splits = map(list, itertools.combinations(range(len(z)), len(x)))
+    gaps = np.array([z[split].mean() - np.delete(z, split).mean() for split in splits])
+    extremity = {"less": -gaps, "greater": gaps, "two-sided": np.abs(gaps)}[alternative]
+    return np.mean(extremity >= extremity[0] - 1e-12 * z.max())
+
+
+@mistake(
+    "exact_split_test",
+    "fails when every value is zero",
+    "With only zeros the data's size is 0. Do not divide by it, and count ties with >=.",
+    lecture="10.4",
+)
+def splits_over_zero(x, y, alternative="two-sided"):
+    z = np.concatenate([x, y])
+    splits = map(list, itertools.combinations(range(len(z)), len(x)))
+    gaps = np.array([z[split].mean() - np.delete(z, split).mean() for split in splits])
+    extremity = {"less": -gaps, "greater": gaps, "two-sided": np.abs(gaps)}[alternative]
+    return np.mean((extremity - extremity[0]) / np.abs(z).max() >= -1e-12)
 
 
 # 3. gehan_scores
@@ -1266,4 +1304,30 @@ def shuffle_test_in_place(values, labels, blocks, n_shuffles, rng, summary=np.me
     labels[:] = rows[-1]
     null = contrasts(values, rows, summary)
     b = np.sum(abs(null) >= abs(observed) - 1e-12 * np.abs(values).max())
+    return (b + 1) / (n_shuffles + 1)
+
+
+@mistake(
+    "block_shuffle_test",
+    "lets the tolerance be negative",
+    "The tolerance seems to be negative when the values are; scale it by their absolute size.",
+    lecture="10.4",
+)
+def shuffle_test_signed_tolerance(values, labels, blocks, n_shuffles, rng, summary=np.mean):
+    observed = contrasts(values, labels, summary)
+    null = contrasts(values, relabelled(labels, blocks, n_shuffles, rng), summary)
+    b = np.sum(abs(null) >= abs(observed) - 1e-12 * np.max(values))
+    return (b + 1) / (n_shuffles + 1)
+
+
+@mistake(
+    "block_shuffle_test",
+    "fails when every value is zero",
+    "With only zeros the data's size is 0. Do not divide by it, and count ties with >=.",
+    lecture="10.4",
+)
+def shuffle_test_over_zero(values, labels, blocks, n_shuffles, rng, summary=np.mean):
+    observed = contrasts(values, labels, summary)
+    null = contrasts(values, relabelled(labels, blocks, n_shuffles, rng), summary)
+    b = np.sum((abs(null) - abs(observed)) / np.abs(values).max() >= -1e-12)
     return (b + 1) / (n_shuffles + 1)

@@ -1,16 +1,19 @@
 """Right Monte Carlo code fails this assignment's checks less than once in a million.
 
 The chance is summed exactly, from what each check accepts. Nothing here is simulated.
+And the visible check of the sign-flip test stops code that lists every pattern, but no other.
 """
 
 import itertools
 import math
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import stats
 
+import courselib as cl
 from courselib.checks.check import HOST
 from courselib.course import Course
 from courselib.grading.assignment import Assignment
@@ -25,14 +28,19 @@ SUMMARIES = {
 }
 
 
-def trials(seed):
-    """Each random function's public and graded trials, under a course's seed."""
+def loaded_checks():
+    """The namespace of the test cells, and their checks by name."""
     checks = []
     namespace = {HOST: checks.append}
     for cell in Assignment.load(Course.packaged(), "ps5_permutation").cells:
         if cell.id == "ps5_setup" or cell.role is Role.TEST:
             exec(cell.source, namespace)
-    for check in checks:
+    return namespace, {check.name: check for check in checks}
+
+
+def trials(seed):
+    """Each random function's public and graded trials, under a course's seed."""
+    for check in loaded_checks()[1].values():
         if check.name in RANDOM:
             check.seed = seed
             for trial in itertools.chain(check.public_trials, *check.graded_trials.values()):
@@ -113,3 +121,42 @@ def test_right_code_fails_less_than_once_in_a_million(seed):
     chance = dict(zip(RANDOM, (chance_that_shuffles_fail, chance_that_a_pvalue_fails), strict=True))
     total = sum(chance[name](trial) for name, trial in trials(seed))
     assert 0 < total < 1e-6
+
+
+def visible_check_with_many_pairs(seconds_for):
+    """The outcome, and the most pairs tried, for right code that takes this long on n pairs."""
+    namespace, checks = loaded_checks()
+    trial = checks["sign_flip_pvalue"].public_trials[-1]
+    tried = []
+
+    def function(differences):
+        tried.append(len(differences))
+        return cl.sign_flip_test(differences, method="exact").pvalue
+
+    def pretend_to_time(call, number):
+        call()
+        return seconds_for(tried[-1], tried.count(tried[-1]))
+
+    namespace["timeit"] = SimpleNamespace(timeit=pretend_to_time)
+    return trial.attempt(function), max(tried)
+
+
+@pytest.mark.parametrize(("each_pattern", "most_pairs"), [(5e-6, 17), (1e-7, 19), (4e-9, 23)])
+def test_the_visible_check_stops_a_list_of_every_pattern_early(each_pattern, most_pairs):
+    attempt, tried = visible_check_with_many_pairs(lambda n, _: each_pattern * 2**n)
+    assert not attempt.passed
+    assert "every pattern were listed" in attempt.report("sign_flip_pvalue")
+    assert tried == most_pairs
+
+
+@pytest.mark.parametrize(
+    "seconds_for",
+    [
+        pytest.param(lambda n, _: 1e-4 * n**3, id="slow counting"),
+        pytest.param(lambda n, _: 1e-5 * n * 2 ** (n / 2), id="meeting in the middle"),
+        pytest.param(lambda n, call: 2 if (n, call) == (21, 1) else 1e-3, id="one hiccup"),
+    ],
+)
+def test_the_visible_check_passes_right_code_that_is_merely_slow(seconds_for):
+    attempt, _ = visible_check_with_many_pairs(seconds_for)
+    assert attempt.passed
