@@ -49,8 +49,9 @@ def diagnose(attempts: Sequence[Attempt], known: Sequence[Symptoms]) -> Mistake 
         hits = {i for i in expected if matches(attempts[i].outcome, expected[i])}
         fit = (hits == failed == expected.keys(), len(hits))
         # Many faults end in the same NaN or exception, but hardly two in the same ten digits.
-        telling = any(_telling(expected[i], attempts[i].trial.expected) for i in hits)
-        if (fit[0] or telling) and fit > best_fit:
+        # One example can agree by chance: of one observation, the mean is the maximum too.
+        telling = {i for i in expected if _telling(expected[i], attempts[i].trial.expected)}
+        if (fit[0] or len(telling & hits) > len(telling) / 2) and fit > best_fit:
             best, best_fit = symptoms.mistake, fit
     return best
 

@@ -159,5 +159,5 @@ def run_engine(
     results = grade_all(assignment, paths, limits, confined=confined)
     bar = {"desc": "Grading", "unit": " submissions", "leave": False, "file": sys.stderr}
     for id, result in tqdm(results, total=len(paths), disable=None, **bar):
-        yield id, replace(result, repairs=chosen[id].notes + result.repairs)
+        yield id, chosen[id].complete(result)
     yield from refused.items()

@@ -70,7 +70,7 @@ class _Builder:
 
     def _notes(self) -> tuple[str, ...]:
         notes = []
-        if any(re.search(r"^#+ BEGIN HIDDEN TESTS", cell.text, re.M) for cell in self.handed):
+        if any(re.search(r"^#+ BEGIN +HIDDEN +TESTS", cell.text, re.M) for cell in self.handed):
             notes.append("the notebook holds hidden tests, so it comes from an instructor's copy")
         if not any(cell.grade_id for cell in self.handed):
             notes.append("the cells had lost their metadata, and were matched by id and content")

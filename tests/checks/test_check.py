@@ -130,6 +130,7 @@ FAILS_AT_ZERO = Mistake("fails at zero", "This fails at zero.", "1.2")
         (lambda x: x or np.nan, FAILS_AT_ZERO),
         (lambda x: np.nan, None),
         (lambda x: x / 3, None),
+        (lambda x: min(x / 2, 0.65), None),
     ],
 )
 def test_a_mistake_is_named_only_on_telling_evidence(function, named):

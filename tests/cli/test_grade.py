@@ -135,3 +135,12 @@ def test_bad_input_gets_one_sentence(tmp_path, monkeypatch, capsys, folder, argu
     [line] = capsys.readouterr().err.splitlines()
     assert words in line
     assert not course.gradebook.exists()
+
+
+def test_a_blank_answer_with_a_scan_beside_it_waits_for_the_marker(tmp_path):
+    course = make_course(tmp_path)
+    folder = hand_in(course, "s1", notebook(why="YOUR ANSWER HERE"))
+    (folder / "derivation.pdf").write_bytes(b"%PDF-1.7")
+    out, _ = finish(start(course))
+    assert "may be in derivation.pdf" in out
+    assert [each.status for each in standings(course, NAME)] == ["needs_marking"]

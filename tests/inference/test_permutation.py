@@ -6,7 +6,7 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -55,6 +55,8 @@ def median_difference(x, y, axis=-1):
     return np.median(x, axis) - np.median(y, axis)
 
 
+@example(np.array([1, 2]), np.array([1, 2, 2, 1]), lambda k: k / 10, "two-sided")
+@example(np.array([1, 2, 4]), np.array([1, 2, 4]), lambda k: (10_000 + k) / 10, "greater")
 @given(group, group, disguises, alternatives)
 def test_ties_between_decimals_are_kept_in_any_units(x, y, disguise, alternative):
     expected = count_splits(x, y, whole_mean_difference, alternative)

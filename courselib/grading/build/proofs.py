@@ -37,7 +37,7 @@ class Proof:
         caught = self.mutants - self.equivalent - len(self.survivors)
         return (
             f"{self.right} other right answers pass, {self.mistakes} mistakes are named, "
-            f"{caught} of {self.mutants} mutants are caught ({self.equivalent} are equivalent)"
+            f"{caught} of {self.mutants} mutants are caught ({self.equivalent} equivalent)"
         )
 
 

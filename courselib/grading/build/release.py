@@ -1,8 +1,6 @@
 """The students' copy of an assignment."""
 
 import ast
-import pprint
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -88,9 +86,8 @@ def write(course: Course, name: str, notebook: str | None) -> None:
 def _with_key(source: str, recorded: dict[str, Any]) -> str:
     above, _, last = source.rstrip().rpartition("\n")
     variable = last.partition(".")[0]
-    literal = pprint.pformat(recorded, width=96, compact=True, sort_dicts=False)
-    indented = re.sub("^", "    ", literal, flags=re.MULTILINE)
-    return f"{above.rstrip()}\n{KEY_HEADING}\n{variable}.key = (\n{indented}\n)\n{last}"
+    # On one line, since Validate shows a failing cell's whole text above its message.
+    return f"{above.rstrip()}\n{KEY_HEADING}\n{variable}.key = (\n    {recorded!r}\n)\n{last}"
 
 
 def _agree(*blocks: str) -> bool:

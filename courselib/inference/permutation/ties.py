@@ -54,11 +54,14 @@ def rounding_of(
     if not len(finite):
         return 0.0
     distinct, positions = np.unique(z, return_inverse=True)
-    grain = (np.spacing(np.abs(distinct)) + uncertainty) * (distinct != 0)
-    nudges = grain * np.random.default_rng(0).integers(-4, 5, (16, len(distinct)))
+    grain = (np.spacing(np.abs(z)) + uncertainty) * (z != 0)
+    rng = np.random.default_rng(0)
+    # Equal values move together, which keeps ranks; and apart, or two like groups would cancel.
+    together = rng.integers(-4, 5, (16, len(distinct)))[:, positions]
+    nudges = grain * np.vstack([together, rng.integers(-4, 5, (8, len(z)))])
     observed = statistic(z)
     small, large = (
-        np.array([abs(statistic(values[positions]) - observed) for values in distinct + k * nudges])
+        np.array([abs(statistic(values) - observed) for values in z + k * nudges])
         for k in (1, 1024)
     )
     # Rounding grows with the nudge. A jump that does not is a broken tie between ranks, or a
