@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from contextlib import redirect_stdout, suppress
 from io import StringIO
 from pathlib import Path
@@ -79,6 +80,7 @@ def nbgrader_seconds(course: Course, name: str, students: int) -> float:
 def bare_seconds(course: Course, name: str) -> float:
     """The floor: the students' cells and the hidden cases, in this process, on every core."""
     with Judge(Assignment.load(course, name), Limits()) as judge, redirect_stdout(StringIO()):
+        warnings.simplefilter("ignore")
         notebooks = [judge.rebuild(p.read_bytes()) for p in course.submitted.glob(f"*/{name}/*")]
         started = time.perf_counter()
         for notebook in notebooks:

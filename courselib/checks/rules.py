@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any
 
 REFERENCE = "courselib.inference"
+ALWAYS_WATCHED = [REFERENCE]
 
 
 class RuledOut(BaseException):
@@ -31,7 +32,8 @@ def watch(ruled_out: Sequence[str]) -> Iterator[None]:
     previous = sys.gettrace()
     seen: list[str] = []
     _watches.append(seen)
-    sys.settrace(_tracer((REFERENCE, *ruled_out)))
+    if rules := (*ALWAYS_WATCHED, *ruled_out):  # watching slows the code, so only if need be
+        sys.settrace(_tracer(rules))
     try:
         yield
     finally:

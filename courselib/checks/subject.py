@@ -38,9 +38,7 @@ class Local:
             # nbgrader fails a cell that writes to stderr, and a warning is no wrong answer.
             stream = io.StringIO() if self.quiet else sys.stdout
             with redirect_stdout(stream), redirect_stderr(stream):
-                keywords = {key: _supplied(value) for key, value in kwargs.items()}
-                function = look_up(self.namespace, name)
-                return call_watched(function, list(map(_supplied, args)), keywords, ruled_out)
+                return call_watched(look_up(self.namespace, name), args, kwargs, ruled_out)
 
         return call
 
@@ -58,6 +56,7 @@ def call_watched(
     function: Function, args: Sequence[Any], kwargs: Mapping[str, Any], ruled_out: Sequence[str]
 ) -> Any:
     """Call a student's function under the rules, and note in an error which line raised it."""
+    args, kwargs = list(map(_supplied, args)), {k: _supplied(v) for k, v in kwargs.items()}
     try:
         with warnings.catch_warnings(action="ignore"), watch(ruled_out):
             return plain(function(*args, **kwargs))

@@ -62,7 +62,7 @@ def _strip_metadata(cells: Cells) -> None:
 
 def _scratch(source: str) -> Callable[[Cells], None]:
     cell = {"id": "scratch", "cell_type": "code", "metadata": {}, "source": source}
-    ran = {"execution_count": None, "outputs": []}
+    ran: dict[str, Any] = {"execution_count": None, "outputs": []}
     return lambda cells: cells.insert(_first(cells, "solution"), cell | ran)
 
 

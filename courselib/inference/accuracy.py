@@ -20,9 +20,9 @@ def centre(x: Array) -> tuple[float, Array]:
     return float(x[0]) + shift, deviations
 
 
-def require_squarable(sum_of_squares: float, deviations: Array) -> None:
+def require_squarable(squares: float, deviations: Array) -> None:
     """Refuse data whose variance is beyond what a float can hold."""
-    if not 1e-300 < sum_of_squares < 1e300 and deviations.any():
+    if not 1e-300 < squares < 1e300 and deviations.any():
         raise ValueError(
             "The spread of the data is too large or too small to be squared: use other units."
         )
@@ -32,6 +32,15 @@ def log_ratio(x: Any, y: Any) -> Any:
     """log(x / y), also where x and y agree to many digits."""
     with np.errstate(divide="ignore"):
         return np.where(x > y / 2, np.log1p((x - y) / y), np.log(x / y))
+
+
+def sum_of_squares(x: Array) -> float:
+    """x . x, in pieces so short that BLAS does not spend longer waking threads than adding."""
+    if len(x) <= 4096:
+        return float(x.dot(x))
+    spare = len(x) % 4096
+    pieces = x[spare:].reshape(-1, 4096)
+    return float(np.vecdot(pieces, pieces).sum()) + sum_of_squares(x[:spare])
 
 
 def sum_of_logs(x: Array) -> float:

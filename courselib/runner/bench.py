@@ -18,6 +18,7 @@ from courselib.checks.expected import Raised, describe
 from courselib.checks.rules import RuledOut, explain
 from courselib.checks.verdict import Verdict
 from courselib.runner.cells import Cell, Role
+from courselib.runner.formulas import TESTS
 from courselib.runner.session import Session
 from courselib.runner.shell import notebook_builtins
 from courselib.runner.statements import statements
@@ -43,7 +44,7 @@ class Bench:
     """Runs the visible test cells, or with `hidden` the whole ones, for one student at a time."""
 
     def __init__(self, cells: Sequence[Cell], *, hidden: bool) -> None:
-        self.names = Namespace(__name__="__tests__")
+        self.names = Namespace(__name__=TESTS)
         self.names.update(notebook_builtins(self.names))
         self.names.asked_for = frozenset(
             n for c in cells if c.role is Role.ANSWER for n in c.defines

@@ -15,10 +15,11 @@ from typing import IO, Any
 import numpy as np
 
 from courselib.checks.values import NUMPY_SCALARS, Opaque
+from courselib.runner import formulas
+from courselib.runner.formulas import is_public, reduce_formula
 
 MAX_MESSAGE_BYTES = 16 * 2**20
 _LENGTH = struct.Struct("<Q")
-_PUBLIC_PACKAGES = {"builtins", "copyreg", "math", "numpy", "scipy", "statistics", "pandas"}
 _BIT_GENERATORS = {"PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64"}
 
 Export = Callable[[Any], int]  # a function of ours -> its handle
@@ -58,17 +59,17 @@ def unpack_trusted(payload: bytes, imported: Import) -> Any:
 
 
 class _Pickler(pickle.Pickler):
-    """A test's own functions stay in the judge: only a handle travels."""
+    """Unless it is a formula, a test's function stays in the judge: only a handle travels."""
 
     def __init__(self, stream: IO[bytes], export: Export) -> None:
         super().__init__(stream, protocol=4)
         self.export = export
 
     def reducer_override(self, value: Any) -> Any:
-        if not callable(value) or isinstance(value, type | np.ufunc) or value is _handle:
-            return NotImplemented
-        package = (getattr(value, "__module__", None) or "").partition(".")[0]
-        if package in _PUBLIC_PACKAGES and "<" not in getattr(value, "__qualname__", ""):
+        if formula := reduce_formula(value):
+            return formula
+        ours = getattr(value, "__module__", None) in (__name__, formulas.__name__, "importlib")
+        if not callable(value) or isinstance(value, type | np.ufunc) or ours or is_public(value):
             return NotImplemented
         return _handle, (self.export(value),)
 

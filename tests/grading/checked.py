@@ -86,8 +86,9 @@ def _(f, rng):
 
 @check.aspect("ordinary functions", points=10)
 def _(rng):
-    for power in (1, 3):
-        yield case(lambda u, power=power: u**power, rng)
+    yield case(lambda u: u**3, rng)
+    powers = [1]  # a list keeps this one in the judge, so that both routes are tried
+    yield case(lambda u: u ** powers[0], rng)
 
 
 ### END HIDDEN TESTS

@@ -193,3 +193,9 @@ def test_the_highest_of_a_cauchy_likelihood_s_hills_is_found():
         x = 10 * rng.standard_cauchy(rng.integers(3, 12))
         grid = np.add.outer(x, np.linspace(-1, 1, 201)).ravel()
         assert cl.mle(model, x).loglik >= model.logpdf(x[:, None], grid).sum(axis=0).max() - 1e-9
+
+
+@pytest.mark.parametrize("n", [4096, 4097, 8192, 100_000])
+def test_a_long_normal_sample_has_numpys_variance(n):
+    x = np.random.default_rng(n).normal(size=n)
+    assert cl.mle(cl.normal, x).params["sigma2"] == pytest.approx(x.var(), rel=1e-12)

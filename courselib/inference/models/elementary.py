@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlog1py, xlogy
 
-from ..accuracy import divergence, poisson_logpmf, require_squarable
+from ..accuracy import divergence, poisson_logpmf, require_squarable, sum_of_squares
 from ..derivatives import Derivatives
 from ..inputs import UndefinedError, as_non_negative, as_sample, require, require_counts
 from ..likelihood import UNBOUNDED, ClosedForm, Estimate, Params
@@ -112,7 +112,7 @@ class NormalLikelihood(ClosedForm):
         # mean(d^2) - mean(d)^2 is safe only because d is measured from one of the data.
         d = x - x[0]
         shift = float(d.sum()) / self.n
-        self.mean, self.variance = x.item(0) + shift, float(d.dot(d)) / self.n - shift * shift
+        self.mean, self.variance = x.item(0) + shift, sum_of_squares(d) / self.n - shift * shift
         self.remainder = (x.item(0) - self.mean) + shift
         require_squarable(self.variance, d)
 
