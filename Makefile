@@ -22,7 +22,7 @@ refresh: .venv/.course
 	$(BIN)/course refresh
 
 benchmark: .venv/.test
-	for script in benchmarks/*.py; do $(BIN)/python $$script || exit 1; done
+	for script in benchmarks/*.py; do PATH="$$PWD/$(BIN):$$PATH" python $$script || exit 1; done
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("This needs Python 3.11 or newer: try make PYTHON=python3.12.")'

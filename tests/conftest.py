@@ -1,11 +1,14 @@
 import os
 import shutil
+import sysconfig
 
 import pytest
 from hypothesis import settings
 
 # The tests already run side by side, so NumPy's own threads would only compete.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# nbgrader runs `alembic` by name, and `make test` does not activate the environment.
+os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

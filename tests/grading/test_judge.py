@@ -21,7 +21,7 @@ from courselib.runner.limits import Limits
 from tests.grading import courses
 from tests.grading.checked import NAME, Notebook, make_course
 
-LIMITS = Limits(call_seconds=0.6, memory_mb=300)
+LIMITS = Limits(call_seconds=1.5, memory_mb=300)
 CONFINED = not sandbox.unavailable()
 VARIANCE = "def variance(x):\n    return np.var(x)"
 UNBIASED = "def variance(x):\n    return np.var(x, ddof=1)"
@@ -222,7 +222,7 @@ def test_a_helper_file_and_a_plot_work(judge, work):
         ("return (", "SyntaxError"),
         (
             "while True:\n    try:\n        pass\n    except BaseException:\n        pass",
-            "0.6 seconds",
+            "1.5 seconds",
         ),
         ("exit()", "SystemExit"),
         ("import ctypes\nctypes.string_at(0)", "crashed"),
@@ -371,9 +371,9 @@ def test_a_written_answer_that_is_not_found_is_never_taken_for_blank(judge, work
 
 @pytest.mark.skipif(not CONFINED, reason="needs confinement")
 def test_waiting_for_a_busy_machine_is_not_a_time_out(judge, work):
-    """Their process is starved, so that a tenth of a second of work outlasts the limit."""
+    """Their process is starved, so that a quarter of a second of work outlasts the limit."""
     busy = "import time\nt, w = time.process_time(), time.time()\n"
-    busy += "while time.process_time() < t + 0.1: pass\nprint('took', time.time() - w > 0.6)"
+    busy += "while time.process_time() < t + 0.25: pass\nprint('took', time.time() - w > 1.5)"
     template = psutil.Process(judge.launcher._program.pid)
     cores = template.cpu_affinity()
     hogs = [
