@@ -10,7 +10,7 @@ dependencies:
   - ipython>=8.26,<10
   - ipywidgets>=8.1.3,<9
   - jinja2>=3.1.4,<4
-  - jupyterlab>=4.2.4,<5
+  - jupyterlab>=4.5,<5
   - latex2mathml>=3.77,<4
   - markdown-it-py>=3.0,<5
   - markupsafe>=2.1.5,<4

@@ -75,7 +75,10 @@ def test_a_slider_redraws_its_figure(lecture_url, page, tmp_path):
     assert image_bytes(image) == explore_tosses.png()
 
     before = image.get_attribute("src")
-    page.locator(".noUi-handle").first.press("ArrowRight")
+    track = page.locator(".noUi-base").first
+    track.wait_for()
+    track.click(position={"x": track.bounding_box()["width"] - 1, "y": 2})
     page.locator(f"img.widget-image:not([src='{before}'])").wait_for()
     page.screenshot(path=tmp_path / "moved.png")
-    assert image_bytes(image) == explore_tosses.png(n=40) != explore_tosses.png()
+    most = explore_tosses.controls["n"].values[-1]
+    assert image_bytes(image) == explore_tosses.png(n=most) != explore_tosses.png()
