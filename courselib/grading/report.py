@@ -24,6 +24,7 @@ from courselib.grading.similarity import (
     like_library,
     similar_students,
 )
+from courselib.runner.repair import NOT_FOUND, SEE_OTHERS
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,7 @@ def _sections_to_reteach(mistakes: list[CommonMistake]) -> list[tuple[str, int]]
 
 def resemblances(assignment: Assignment, standings: Sequence[Standing]) -> tuple[list[Case], Case]:
     """Matches among students, gathered by who they are between; and matches with the library."""
-    given = [cell.starter for cell in assignment.cells]
+    given = [NOT_FOUND, SEE_OTHERS, *(cell.starter for cell in assignment.cells)]
     starters = [cell.starter for cell in assignment.with_role(Role.ANSWER, Role.WRITTEN)]
     code, prose = Reader(given, False, starters), Reader(given, True, starters)
     questions = [(title, texts, code) for title, texts in _code_answers(standings)]

@@ -28,12 +28,15 @@ class Submission:
     def complete(self, result: Result) -> Result:
         """Add what the notebook alone cannot tell: a blank answer may be in a scan beside it."""
         notes, written = self.notes, result.written
-        if self.documents and (blank := [each.id for each in written if not each.answered]):
+        blank = {each.id: MAYBE_ELSEWHERE for each in written if not each.answered}
+        blank |= {each.id: each.text for each in written if each.text.startswith(MAYBE_ELSEWHERE)}
+        if self.documents and blank:
             where = _names(list(self.documents))
             notes += (f"blank, but the answer may be in {where}: {', '.join(blank)}",)
-            doubted = f"{MAYBE_ELSEWHERE} See {where}."
             written = tuple(
-                each if each.answered else replace(each, text=doubted, answered=True)
+                replace(each, text=f"{blank[each.id]}\n\nSee {where}.", answered=True)
+                if each.id in blank
+                else each
                 for each in written
             )
         return replace(result, written=written, repairs=notes + result.repairs)

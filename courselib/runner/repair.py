@@ -16,11 +16,14 @@ from courselib.runner.reading import Handed
 
 NOT_FOUND = "(The answer cell was not found. Look for the answer among the student's own cells.)"
 MAYBE_ELSEWHERE = "(The answer cell is blank. The answer may be in other text that was handed in.)"
+SEE_OTHERS = f"{MAYBE_ELSEWHERE} See the other written answers."
 _LIFTED = "# Copied from further down, since the next answer needs it."
 _MISSING = "restored missing cells"
 _MOVED = "the answer was found in another cell"
 _BESIDE = "the answer was taken from the cells beside it"
 _FEWEST_WORDS = 8  # fewer are a name or a heading, not an answer
+# Prose in a code cell: a comment or a string, printed or not, that starts at the margin.
+_REMARK = re.compile(r"""^#+ *([^\n]*)|^(?:print\()?[rf]?("{3}|'{3}|"|')(.*?)\2""", re.M | re.S)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +64,8 @@ class _Builder:
         own = [(at, -1, step) for at in range(len(self.handed)) if (step := self._own(at))]
         ours = [(at, place, step) for place, (at, step) in self.placed.items()]
         steps = [step for *_, step in sorted(own + ours, key=lambda item: item[:2])]
-        self._lift_helpers(steps)
         self._doubt_blanks(steps)
+        self._lift_helpers(steps)
         return Rebuilt(tuple(steps), self._notes())
 
     def _note(self, repair: str, cell: Cell) -> None:
@@ -99,12 +102,16 @@ class _Builder:
     def _doubt_blanks(self, steps: list[Step]) -> None:
         """A blank scores 0 unseen, which is only safe if no text of theirs could be the answer."""
         pictures: dict[str, Any] = {}
-        prose = [_attach(s.text, s, pictures) for s in steps if not s.cell and _may_answer(s)]
-        text = "\n\n".join([MAYBE_ELSEWHERE, *prose])
-        for index, step in enumerate(steps if prose else ()):
-            if step.cell and step.cell.role is Role.WRITTEN and step.text == step.cell.starter:
-                steps[index] = replace(step, text=text, attachments=pictures)
-                self._note("blank, but the answer may be among the student's own text", step.cell)
+        prose = [_attach(_prose(s), s, pictures) for s in steps if not s.cell and _may_answer(s)]
+        written = {s: s.cell for s in steps if s.cell and s.cell.role is Role.WRITTEN}
+        blanks = [step for step, cell in written.items() if step.text == cell.starter]
+        # Two answers may share a cell. That gets no note, since skipping a question is clean work.
+        shared = any(_may_answer(step) for step in written if step not in blanks)
+        text = "\n\n".join([SEE_OTHERS if shared else MAYBE_ELSEWHERE, *prose])
+        for step in blanks if prose or shared else ():
+            steps[steps.index(step)] = replace(step, text=text, attachments=pictures)
+        for step in blanks if prose else ():
+            self._note("blank, but the answer may be among the student's own text", written[step])
 
     def _given(self, place: int, cell: Cell) -> tuple[float, Step]:
         step = Step(cell, cell.kind, cell.starter, cell.runs)
@@ -204,9 +211,16 @@ class _Builder:
         return "\n".join(line for line in handed.text.split("\n") if line.strip() not in released)
 
 
+def _prose(step: Step) -> str:
+    if step.kind != "code":
+        return step.text
+    return "\n".join(comment or string for comment, _, string in _REMARK.findall(step.text))
+
+
 def _may_answer(step: Step) -> bool:
-    is_long = len(step.text.split()) >= _FEWEST_WORDS
-    return step.kind != "code" and (is_long or "![" in step.text or "<img" in step.text)
+    text = _prose(step)
+    has_picture = bool(step.attachments) or "![" in text or "<img" in text
+    return has_picture or len(text.split()) >= _FEWEST_WORDS
 
 
 def _attach(text: str, cell: Handed | Step, attachments: dict[str, Any]) -> str:

@@ -4,6 +4,7 @@ from courselib.grading.assignment import Assignment
 from courselib.grading.result import Result, Ungradable, Written
 from courselib.grading.submission import choose
 from courselib.runner.limits import Limits
+from courselib.runner.repair import SEE_OTHERS
 from tests.grading.courses import NAME, STARTERS, WRONG_SPREAD, make_course, notebook
 
 WORK, DRAFT, BLANK = notebook(), notebook(spread=WRONG_SPREAD), notebook(**STARTERS)
@@ -92,3 +93,9 @@ def test_a_link_to_the_solutions_is_not_a_submission(pick, tmp_path):
     (tmp_path / "in/ps0.ipynb").symlink_to(tmp_path / "solutions/ps0/ps0.ipynb")
     with pytest.raises(Ungradable, match="no notebook"):
         pick({})
+
+
+def test_a_blank_already_in_doubt_points_to_the_document_too(pick):
+    doubted = Result(written=(Written("why", 5, SEE_OTHERS, answered=True),))
+    (answer,) = pick({"ps0.ipynb": WORK, "scan.pdf": b"%PDF"}).complete(doubted).written
+    assert answer.text == f"{SEE_OTHERS}\n\nSee scan.pdf."

@@ -1,13 +1,16 @@
 """Untidy notebooks, rebuilt and run in this process."""
 
+import json
+
 import pytest
 
 from courselib.grading.assignment import Assignment
 from courselib.runner.limits import Limits
 from courselib.runner.reading import read_cells
-from courselib.runner.repair import rebuild
+from courselib.runner.repair import SEE_OTHERS, rebuild
 from courselib.runner.shell import Shell, notebook_builtins
 from tests.grading.checked import NAME, Notebook, make_course
+from tests.grading.courses import cell
 
 RIGHT = "def variance(x):\n    return np.var(x)"
 WRONG = "def variance(x):\n    return np.var(x, ddof=1)"
@@ -121,6 +124,41 @@ def test_habits_of_their_own_machine_cost_nothing(work, mend, answer, tmp_path, 
 def test_a_written_answer_far_from_its_cell_reaches_the_marker(work, mend, after, text):
     rebuilt = mend(work(why=BLANK).add(text, after=after, kind="markdown"))
     assert text in step(rebuilt, "why").text
+
+
+@pytest.mark.parametrize("form", ["# {}", '"""\n{}\n"""', "x = 1\nprint('{}')"])
+def test_a_written_answer_in_a_code_cell_far_away_reaches_the_marker(work, mend, form):
+    rebuilt = mend(work(why=BLANK).add(form.format(PROSE), after="title"))
+    assert PROSE in step(rebuilt, "why").text
+
+
+def test_a_scan_shown_by_code_far_away_reaches_the_marker(work, mend):
+    notebook = work(why=BLANK)
+    notebook.cells.insert(1, {"source": "Image(f)", "outputs": [{"data": {"image/png": "AAAA"}}]})
+    assert list(step(mend(notebook), "why").attachments.values()) == [{"image/png": "AAAA"}]
+
+
+def test_a_commented_helper_is_no_answer(work, mend):
+    helper = f'def helper(x):\n    """{PROSE}"""\n    # {PROSE}\n    return np.var(x)'
+    notebook = work(why=BLANK, variance="def variance(x):\n    return helper(x)")
+    assert step(mend(notebook.add(helper, after="test_variance")), "why").text == BLANK
+
+
+@pytest.mark.parametrize(("other", "left"), [(PROSE, SEE_OTHERS), ("No.", BLANK), (BLANK, BLANK)])
+def test_two_written_answers_may_share_a_cell(tmp_path, other, left):
+    course = make_course(tmp_path)
+    source = json.loads(course.source(NAME).read_bytes())
+    source["cells"][-1:-1] = [
+        cell("ask_how", "markdown", "## 5. How?"),
+        cell("how", "markdown", "Another model answer.", solution=True, points=5),
+    ]
+    course.source(NAME).write_text(json.dumps(source), "utf-8")
+    assignment = Assignment.load(course, NAME)
+    rebuilt = rebuild(
+        assignment.cells, read_cells(bytes(Notebook(assignment, why=BLANK, how=other)))
+    )
+    assert (step(rebuilt, "why").text, step(rebuilt, "how").text) == (left, other)
+    assert rebuilt.repairs == ()
 
 
 def test_a_name_at_the_top_is_no_answer(work, mend):
