@@ -48,6 +48,17 @@ def write(assignment: Assignment, student: str, result: Result) -> None:
     write_atomically(path, json.dumps(notebook, ensure_ascii=False).encode(errors="replace"))
 
 
+def answer_html(assignment: Assignment, student: str, id: str) -> Markup | None:
+    """A written answer as its marker saw it, pictures included; None if the file is gone."""
+    from courselib.grading import markup
+
+    path = notebook_path(assignment.course, student, assignment.name)
+    for cell in json.loads(path.read_bytes())["cells"] if path.is_file() else ():
+        if cell["metadata"].get("nbgrader", {}).get("grade_id") == id:
+            return markup.cleaned("".join(cell["source"]))
+    return None
+
+
 def html_block(html: str) -> str:
     """Markdown source that shows this HTML as it is."""
     return f'<div class="tex2jax_ignore">{str(html).strip().translate(_ENTITIES)}</div>'

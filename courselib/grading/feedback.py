@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from courselib.course import Course
-from courselib.grading import pages
+from courselib.grading import autograded, pages
 from courselib.grading.assignment import Assignment, Cell, Role
 from courselib.grading.files import EXCHANGE_FILES, write_atomically
 from courselib.grading.gradebook import Standing, Status
@@ -63,6 +63,11 @@ class Feedback:
             parts=self._parts if standing.marks else [],
             problems=problems,
             written={answer.id: answer for answer in standing.written},
+            illustrated={
+                answer.id: autograded.answer_html(self.assignment, standing.student, answer.id)
+                for answer in standing.written
+                if answer.pictures
+            },
             sections={m.lecture: self._sections.get(m.lecture, "") for m in mistakes},
         )
 

@@ -5,6 +5,8 @@ only points. The second meets only public cases, and yields the outputs and the 
 nothing that a student is shown can hold a hidden case.
 """
 
+import hashlib
+import json
 import traceback
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
@@ -131,8 +133,7 @@ class Judge:
                 )
                 problems.append(self._problem(cell, outcomes[step], "\n\n".join(code)))
             elif cell.role in (Role.WRITTEN, Role.TASK):
-                text = step.text if cell.role is Role.WRITTEN else ""
-                written.append(Written(cell.id, cell.points, text, answered=text != cell.starter))
+                written.append(_written(cell, step))
         notebook = as_notebook(self.assignment, rebuilt.steps, outputs)
         return Result(tuple(problems), tuple(written), rebuilt.repairs, notebook=notebook)
 
@@ -160,6 +161,13 @@ class Judge:
                     f"{step.cell.points:g} points in test cell {step.cell.id} "
                     f"({'; '.join(filter(None, why)) or 'are the points of the aspects right?'})."
                 )
+
+
+def _written(cell: Cell, step: Step) -> Written:
+    text = step.text if cell.role is Role.WRITTEN else ""
+    attached = json.dumps(step.attachments, sort_keys=True).encode()
+    pictures = hashlib.sha256(attached).hexdigest() if step.attachments else ""
+    return Written(cell.id, cell.points, text, text != cell.starter, pictures)
 
 
 def _with_syntax_errors(verdict: Verdict, outputs: Sequence[Output]) -> Verdict:

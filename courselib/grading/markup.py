@@ -66,6 +66,11 @@ def markdown(text: str, trusted: bool = False) -> Markup:
     return Markup(_PICTURE.sub(lambda stub: pictures.pop(stub[0], stub[0]), page))
 
 
+def cleaned(page: str) -> Markup:
+    """HTML that was read back from a file, with only what `markdown` could have made."""
+    return Markup(_cleaner().clean(page))
+
+
 def length(text: str) -> int:
     return len(_PICTURE.sub("", text))
 

@@ -27,6 +27,8 @@ class Written:
     points: float
     text: str
     answered: bool  # False while it is blank or the starter text
+    # A digest of its attached pictures, if any. They are large, so only `autograded/` keeps them.
+    pictures: str = ""
 
 
 @dataclass(frozen=True)

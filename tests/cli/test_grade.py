@@ -1,5 +1,6 @@
 """`course grade` with the real engine."""
 
+import json
 import random
 import shutil
 import sqlite3
@@ -12,8 +13,9 @@ import pytest
 
 from courselib.cli import main
 from courselib.course import Course
+from courselib.grading.feedback import page_path
 from courselib.grading.gradebook import standings
-from tests.grading.courses import NAME, SECRETS, WRONG_SPREAD, hand_in, make_course, notebook
+from tests.grading.courses import NAME, SECRETS, WRONG_SPREAD, hand_in, make_course, mark, notebook
 
 COMMAND = [sys.executable, "-m", "courselib.cli", "grade", NAME]
 CLASS = 24
@@ -144,3 +146,23 @@ def test_a_blank_answer_with_a_scan_beside_it_waits_for_the_marker(tmp_path):
     out, _ = finish(start(course))
     assert "may be in derivation.pdf" in out
     assert [each.status for each in standings(course, NAME)] == ["needs_marking"]
+
+
+def test_a_pasted_photo_is_in_the_feedback_and_a_new_one_is_marked_again(tmp_path):
+    def grade_with(photo):
+        document = json.loads(notebook(why="<script>1</script> ![](attachment:image.png)"))
+        (answer,) = (cell for cell in document["cells"] if cell["id"] == "why")
+        answer["attachments"] = {"image.png": {"image/png": photo}}
+        hand_in(course, "s1", json.dumps(document).encode())
+        finish(start(course))
+        page = page_path(course, "s1", NAME).read_text("utf-8")
+        assert f'<img src="data:image/png;base64,{photo}"' in page
+        assert "<script" not in page
+        assert not any(word in page for word in SECRETS)
+        return standings(course, NAME)[0].status
+
+    course = make_course(tmp_path)
+    assert grade_with("AAAA") == "needs_marking"
+    mark(course, "s1", "why", 3)
+    assert grade_with("AAAA") == "graded"
+    assert grade_with("BBBB") == "needs_marking"

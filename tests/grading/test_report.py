@@ -8,6 +8,7 @@ from courselib.cli import main
 from courselib.grading.gradebook import Mark, Standing, Status
 from courselib.grading.report import write_report
 from courselib.grading.result import Problem, Written
+from courselib.runner.repair import SEE_OTHERS
 from tests.grading.courses import NAME, RIGHT, SECRETS, hand_in, make_course, notebook
 from tests.grading.standin import use_standin
 from tests.grading.test_similarity import ESSAY, ODD
@@ -86,6 +87,12 @@ def test_a_pair_is_shown_once_with_all_that_it_shares(course):
     page, text = sections(write_report(course, NAME, [*pair, standing("s3")]))
     assert "s1 s2 2 answers" in text["similar"]
     assert len(page.select(".pair")) == 2
+
+
+def test_the_graders_own_words_make_nobody_alike(course):
+    pair = [standing(student, essay=f"{SEE_OTHERS}\n\nSee scan.pdf.") for student in ("s1", "s2")]
+    page, _ = sections(write_report(course, NAME, [*pair, standing("s3")]))
+    assert page.select(".pair") == []
 
 
 def test_a_class_with_no_scores_still_gets_its_page(course):

@@ -103,7 +103,7 @@ def _outcomes(book: Book, inputs: Inputs, result: Result) -> Iterator[_Outcome]:
         if problem := problems.get(cell.id):
             score, text = problem.earned, problem.code
         elif cell.role is Role.WRITTEN and (answer := written.get(cell.id)):
-            text = answer.text
+            text = answer.text.strip() + answer.pictures
             if not answer.answered:
                 score, comment = 0.0, "No response."
         digest = hashlib.sha256(ascii((text.strip(), cell.points)).encode()).hexdigest()
