@@ -46,7 +46,7 @@ def partly_right(assignment):
 
 def run_all(notebook):
     """Run All in JupyterLab skips nothing, and stops at an error."""
-    NotebookClient(notebook, skip_cells_with_tag="none").execute()
+    NotebookClient(notebook, skip_cells_with_tag="none", coalesce_streams=True).execute()
     return [output for cell in notebook.cells for output in cell.get("outputs", ())]
 
 
