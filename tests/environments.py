@@ -4,6 +4,9 @@ import os
 import subprocess
 import venv
 
+# Compiling each module at its first import is quicker than having pip compile them all.
+COMPILE_LAZILY = {"PIP_COMPILE": "false", "PYTHONDONTWRITEBYTECODE": ""}
+
 
 class Environment:
     def __init__(self, folder):
@@ -15,7 +18,7 @@ class Environment:
         done = subprocess.run(
             [self.bin / program, *arguments],
             cwd=cwd,
-            env=os.environ | path,
+            env=os.environ | path | COMPILE_LAZILY,
             capture_output=True,
             encoding="utf-8",
         )
