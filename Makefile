@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP_INSTALL = $(BIN)/python -m pip install --quiet
 
 .PHONY: demo lab test lint refresh benchmark
 
@@ -29,9 +30,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.course: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(PIP_INSTALL) --editable .
 	touch $@
 
 .venv/.test: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[site,test,lint]'
+	$(PIP_INSTALL) --editable '.[site,test,lint]'
 	touch $@ .venv/.course
