@@ -5,7 +5,7 @@ file itself is made harmless, and stays so whatever configuration formgrader run
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -48,15 +48,18 @@ def write(assignment: Assignment, student: str, result: Result) -> None:
     write_atomically(path, json.dumps(notebook, ensure_ascii=False).encode(errors="replace"))
 
 
-def answer_html(assignment: Assignment, student: str, id: str) -> Markup | None:
-    """A written answer as its marker saw it, pictures included; None if the file is gone."""
+def answers_html(assignment: Assignment, student: str, ids: Collection[str]) -> dict[str, Markup]:
+    """These written answers as their marker saw them, pictures included, if the file is there."""
     from courselib.grading import markup
 
     path = notebook_path(assignment.course, student, assignment.name)
-    for cell in json.loads(path.read_bytes())["cells"] if path.is_file() else ():
-        if cell["metadata"].get("nbgrader", {}).get("grade_id") == id:
-            return markup.cleaned("".join(cell["source"]))
-    return None
+    if not ids or not path.is_file():
+        return {}
+    return {
+        id: markup.cleaned("".join(cell["source"]))
+        for cell in json.loads(path.read_bytes())["cells"]
+        if (id := cell["metadata"].get("nbgrader", {}).get("grade_id")) in ids
+    }
 
 
 def html_block(html: str) -> str:

@@ -55,6 +55,7 @@ class Feedback:
     def render(self, standing: Standing, stamp: str) -> str:
         problems = {problem.id: problem for problem in standing.problems}
         mistakes = (p.verdict.mistake for p in standing.problems if p.verdict.mistake)
+        with_pictures = [answer.id for answer in standing.written if answer.pictures]
         template = pages.environment().get_template("feedback.html.j2")
         return template.render(
             stamp=stamp,
@@ -63,11 +64,7 @@ class Feedback:
             parts=self._parts if standing.marks else [],
             problems=problems,
             written={answer.id: answer for answer in standing.written},
-            illustrated={
-                answer.id: autograded.answer_html(self.assignment, standing.student, answer.id)
-                for answer in standing.written
-                if answer.pictures
-            },
+            illustrated=autograded.answers_html(self.assignment, standing.student, with_pictures),
             sections={m.lecture: self._sections.get(m.lecture, "") for m in mistakes},
         )
 

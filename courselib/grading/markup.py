@@ -67,7 +67,7 @@ def markdown(text: str, trusted: bool = False) -> Markup:
 
 
 def cleaned(page: str) -> Markup:
-    """HTML that was read back from a file, with only what `markdown` could have made."""
+    """The HTML without anything that could run a script or fetch a file."""
     return Markup(_cleaner().clean(page))
 
 
@@ -87,13 +87,13 @@ def _formatted(text: str, trusted: bool) -> str | None:
     if sum(len(str(value)) for child in inline for value in child.attrs.values()) > MAX_FORMATTED:
         return None  # one long reference, used thousands of times
     # The converter of formulas passes \href and \style through.
-    return _cleaner().clean(parser.renderer.render(tokens, parser.options, {}))
+    return cleaned(parser.renderer.render(tokens, parser.options, {}))
 
 
 @lru_cache(maxsize=256)
 def line(text: str) -> Markup:
     """A heading's Markdown, with no paragraph around it."""
-    return Markup(_cleaner().clean(_parser(False).renderInline(text)))
+    return cleaned(_parser(False).renderInline(text))
 
 
 def code(source: str) -> Markup:

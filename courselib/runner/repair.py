@@ -101,17 +101,21 @@ class _Builder:
 
     def _doubt_blanks(self, steps: list[Step]) -> None:
         """A blank scores 0 unseen, which is only safe if no text of theirs could be the answer."""
+        written = {s: s.cell for s in steps if s.cell and s.cell.role is Role.WRITTEN}
+        blanks = {step: cell for step, cell in written.items() if step.text == cell.starter}
+        if not blanks:
+            return
         pictures: dict[str, Any] = {}
         prose = [_attach(_prose(s), s, pictures) for s in steps if not s.cell and _may_answer(s)]
-        written = {s: s.cell for s in steps if s.cell and s.cell.role is Role.WRITTEN}
-        blanks = [step for step, cell in written.items() if step.text == cell.starter]
         # Two answers may share a cell. That gets no note, since skipping a question is clean work.
         shared = any(_may_answer(step) for step in written if step not in blanks)
+        if not (prose or shared):
+            return
         text = "\n\n".join([SEE_OTHERS if shared else MAYBE_ELSEWHERE, *prose])
-        for step in blanks if prose or shared else ():
+        for step, cell in blanks.items():
             steps[steps.index(step)] = replace(step, text=text, attachments=pictures)
-        for step in blanks if prose else ():
-            self._note("blank, but the answer may be among the student's own text", written[step])
+            if prose:
+                self._note("blank, but the answer may be among the student's own text", cell)
 
     def _given(self, place: int, cell: Cell) -> tuple[float, Step]:
         step = Step(cell, cell.kind, cell.starter, cell.runs)
