@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from courselib.course import Course, CourseError
+from courselib.grading.files import folder_digest
 from courselib.grading.lint import check_markers
 from courselib.runner.cells import Cell, Role
 
@@ -84,15 +85,8 @@ def strip_source(source: nbformat.NotebookNode) -> nbformat.NotebookNode:
 
 @cache
 def library_digest() -> str:
-    """A mended reference or grader must regrade too."""
-    package = Path(__file__).parent.parent
-    digest = hashlib.sha256()
-    deciding = [f"{part}/**/*.py" for part in ("inference", "checks", "runner", "grading/sandbox")]
-    deciding += ["datasets/**/*.csv", "datasets/*.py"]
-    deciding += [
-        f"grading/{name}.py" for name in ("judge", "scoring", "keys", "specimens", "rebuilt")
-    ]
-    for pattern in deciding:
-        for path in sorted(package.glob(pattern)):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
+    """A mended reference or grader must regrade too.
+
+    It covers the whole package: a list of the files that can change a grade would go stale.
+    """
+    return folder_digest(Path(__file__).parent.parent, skip=("_course", "__pycache__"))

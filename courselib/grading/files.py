@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 # nbgrader's exchange puts these beside a submission, and needs them beside its feedback.
@@ -16,13 +17,15 @@ def write_atomically(path: Path, data: bytes) -> None:
     draft.replace(path)
 
 
-def folder_digest(folder: Path) -> str:
-    """A hash of the names and contents of all that a student handed in."""
+def folder_digest(folder: Path, skip: Collection[str] = EXCHANGE_FILES) -> str:
+    """A hash of the names and contents of its files, but for hidden ones and those in `skip`."""
     digest = hashlib.sha256()
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        folders[:] = sorted(
+            name for name in folders if not name.startswith(".") and name not in skip
+        )
         for name in sorted(names):
-            if not name.startswith(".") and name not in EXCHANGE_FILES:
+            if not name.startswith(".") and name not in skip:
                 path = Path(parent, name)
                 digest.update(os.fsencode(path.relative_to(folder)) + b"\0" + _file_digest(path))
     return digest.hexdigest()
