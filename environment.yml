@@ -19,6 +19,7 @@ dependencies:
   - nbgrader>=0.9.5,<0.10
   - nh3>=0.3,<1
   - numpy>=2.0,<3
+  - pandas>=2.2.2,<4
   - pillow>=10.4,<14
   - psutil>=6.0,<8
   - python-dateutil>=2.9,<5
@@ -36,7 +37,6 @@ dependencies:
   - hypothesis>=6.120,<7
   - mpmath>=1.3,<2
   - nbval>=0.11,<0.12
-  - pandas>=2.2.2,<4
   - pytest>=8.3,<10
   - pytest-xdist>=3.6,<4
   - statsmodels>=0.14.5,<0.16

@@ -23,13 +23,13 @@ import courselib
 from courselib.checks.marking import mark
 from courselib.checks.subject import Local
 from courselib.course import Course
-from courselib.grading import cohort
 from courselib.grading.assignment import Assignment
-from courselib.grading.judge import Judge
-from courselib.grading.pool import cores
+from courselib.grading.demo import homework
+from courselib.grading.engine.judge import Judge
+from courselib.grading.engine.pool import cores
 from courselib.grading.specimens import specimens
+from courselib.notebook.cells import Role
 from courselib.publishing.scaffold import init
-from courselib.runner.cells import Role
 from courselib.runner.limits import Limits
 
 SAMPLE = 10  # submissions that nbgrader is timed on
@@ -40,9 +40,9 @@ def hand_in(assignment: Assignment, folder: Path, students: int) -> None:
     known, rng = specimens(assignment), random.Random(0)
     first = assignment.with_role(Role.ANSWER)[0].id
     for number in range(students):
-        answers = cohort.draw_answers(assignment, known, 0.8, rng)
+        answers = homework.draw_answers(assignment, known, 0.8, rng)
         answers[first] += f"\n\nstudent = {number}"
-        for name, data in cohort.as_handed_in(assignment, answers).items():
+        for name, data in homework.as_handed_in(assignment, answers).items():
             path = folder / f"student{number:04}" / assignment.name / name
             path.parent.mkdir(parents=True)
             path.write_bytes(data)

@@ -16,12 +16,12 @@ from pathlib import Path
 from courselib.checks.verdict import Aspect, Mistake, Verdict
 from courselib.course import Course
 from courselib.grading.assignment import Assignment, Role
-from courselib.grading.export import export
-from courselib.grading.gradebook import Mark, Standing, Status
-from courselib.grading.lms.intake import collect
-from courselib.grading.lms.layouts import Lms
-from courselib.grading.lms.samples import Person, Upload, write_download, write_gradebook
-from courselib.grading.report import resemblances, write_report
+from courselib.grading.demo.lms_files import Person, Upload, write_download, write_gradebook
+from courselib.grading.gradebook import Mark, Scorecard, Status
+from courselib.grading.intake.collect import collect
+from courselib.grading.intake.layouts import Lms
+from courselib.grading.lms.export import export
+from courselib.grading.pages.report import resemblances, write_report
 from courselib.grading.result import Problem, Written
 
 NAME = "ps1_mle"
@@ -47,7 +47,7 @@ def answer(rng: random.Random, unusual: bool = False) -> str:
     return "def fit(x):\n" + "".join(f"    {line}\n" for line in lines if line)
 
 
-def standing(person: Person, assignment: Assignment) -> Standing:
+def scorecard(person: Person, assignment: Assignment) -> Scorecard:
     rng = random.Random(person.number)
     problems, marks = [], {}
     for index, cell in enumerate(assignment.with_role(Role.TEST)):
@@ -65,7 +65,7 @@ def standing(person: Person, assignment: Assignment) -> Standing:
             Written(cell.id, cell.points, " ".join(rng.choices(WORDS.split(), k=80)), True)
         )
         marks[cell.id] = Mark(cell.points, rng.randint(0, int(cell.points)), True, False)
-    base = Standing(person.id(Lms.BRIGHTSPACE), person.name, Status.GRADED, assignment.max_score)
+    base = Scorecard(person.id(Lms.BRIGHTSPACE), person.name, Status.GRADED, assignment.max_score)
     score = sum(mark.score for mark in marks.values())
     return replace(base, score=score, problems=tuple(problems), written=tuple(written), marks=marks)
 
@@ -84,14 +84,14 @@ def measure(root: Path, size: int) -> dict[str, float]:
     uploads = [Upload(p, {f"{NAME}.ipynb": course.source(NAME).read_bytes()}) for p in people]
     download = write_download(root / "download.zip", Lms.BRIGHTSPACE, uploads)
     gradebook = write_gradebook(root / "roster.csv", Lms.BRIGHTSPACE, people, NAME)
-    standings = [standing(person, assignment) for person in people]
+    scorecards = [scorecard(person, assignment) for person in people]
     times = {
         "intake": seconds(lambda: collect(course, NAME, download)),
-        "export": seconds(lambda: export(course, NAME, standings, root / "out.csv", gradebook)),
-        "report": seconds(lambda: write_report(course, NAME, standings)),
+        "export": seconds(lambda: export(course, NAME, scorecards, root / "out.csv", gradebook)),
+        "report": seconds(lambda: write_report(course, NAME, scorecards)),
     }
-    alike, _ = resemblances(assignment, standings)
-    ids = [standing.student for standing in standings[: 2 * PLANTED]]
+    alike, _ = resemblances(assignment, scorecards)
+    ids = [scorecard.student for scorecard in scorecards[: 2 * PLANTED]]
     planted = set(zip(ids[::2], ids[1::2], strict=True))
     first = {found[0][1].students for found in alike[:PLANTED]}
     megabytes = (course.reports / f"{NAME}.html").stat().st_size / 2**20

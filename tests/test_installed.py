@@ -7,10 +7,10 @@ import subprocess
 import pytest
 
 from courselib.course import Course
-from courselib.grading import sandbox
 from courselib.grading.assignment import Assignment
 from courselib.grading.specimens import model_answers, submission
-from courselib.runner.cells import Role
+from courselib.notebook.cells import Role
+from courselib.runner import sandbox
 from tests.environments import Environment
 
 pytestmark = pytest.mark.install

@@ -9,19 +9,19 @@ import pytest
 
 from courselib.cli import main
 from courselib.course import Course
-from courselib.grading import sandbox
 from courselib.grading.assignment import Assignment
-from courselib.grading.lms import samples
-from courselib.grading.lms.layouts import Lms
+from courselib.grading.demo import lms_files
+from courselib.grading.intake.layouts import Lms
 from courselib.grading.specimens import model_answers
-from courselib.runner.cells import Role
+from courselib.notebook.cells import Role
+from courselib.runner import sandbox
 from tests.grading.courses import mark
 from tests.manual import PAGES, commands
 
 pytestmark = pytest.mark.skipif(bool(sandbox.unavailable()), reason="needs confinement")
 
 NAME = "ps1_mle"
-PEOPLE = RIGHT, SLIPS, DAMAGED, ABSENT = [samples.Person(number) for number in range(1, 5)]
+PEOPLE = RIGHT, SLIPS, DAMAGED, ABSENT = [lms_files.Person(number) for number in range(1, 5)]
 # Right but for its missing check of the data, which is worth 3 points.
 UNCHECKED = "def rayleigh_mle(x):\n    return np.sqrt(np.mean(x**2) / 2)"
 
@@ -62,9 +62,9 @@ def test_a_whole_term(tmp_path, monkeypatch, capsys):
         SLIPS: solve(released, answers | {"ps1_rayleigh_mle": UNCHECKED}),
         DAMAGED: released[:1000],
     }
-    uploads = [samples.Upload(person, {"hw (1).ipynb": data}) for person, data in files.items()]
-    samples.write_download(course.root / "download.zip", Lms.CANVAS, uploads)
-    samples.write_gradebook(course.root / "gradebook.csv", Lms.CANVAS, PEOPLE, maximum=50)
+    uploads = [lms_files.Upload(person, {"hw (1).ipynb": data}) for person, data in files.items()]
+    lms_files.write_download(course.root / "download.zip", Lms.CANVAS, uploads)
+    lms_files.write_gradebook(course.root / "gradebook.csv", Lms.CANVAS, PEOPLE, maximum=50)
     course.settings.write_text('roster = "gradebook.csv"', "utf-8")
     run(collect)
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from courselib.checks.expected import Near, Raised, close, from_literal, matches, to_literal
-from courselib.checks.trial import Attempt
+from courselib.checks.trial import TrialResult
 from courselib.checks.values import as_numbers
 from courselib.checks.verdict import Mistake
 
@@ -24,7 +24,7 @@ class Symptoms:
     outcomes: dict[int, Any]
 
     @classmethod
-    def of(cls, mistake: Mistake, attempts: Sequence[Attempt]) -> "Symptoms":
+    def of(cls, mistake: Mistake, attempts: Sequence[TrialResult]) -> "Symptoms":
         failed = [(i, attempt) for i, attempt in enumerate(attempts) if not attempt.passed]
         return cls(mistake, {i: _like(a.outcome, a.trial.expected) for i, a in failed})
 
@@ -38,7 +38,7 @@ class Symptoms:
         return cls(Mistake(*words), {i: from_literal(item) for i, item in outcomes.items()})
 
 
-def diagnose(attempts: Sequence[Attempt], known: Sequence[Symptoms]) -> Mistake | None:
+def diagnose(attempts: Sequence[TrialResult], known: Sequence[Symptoms]) -> Mistake | None:
     """The mistake that explains the failures best, or None: a wrong name is worse than none."""
     failed = {i for i, attempt in enumerate(attempts) if not attempt.passed}
     best, best_fit = None, (False, 0)

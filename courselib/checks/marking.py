@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from courselib.checks.diagnosis import Symptoms, diagnose
 from courselib.checks.rules import REFERENCE, RuledOut, explain
 from courselib.checks.subject import Stopped, Subject
-from courselib.checks.trial import Attempt, Trial
+from courselib.checks.trial import Trial, TrialResult
 from courselib.checks.values import show
 from courselib.checks.verdict import Aspect, Verdict
 
@@ -74,7 +74,7 @@ def _is_constant(function: Function, trials: Mapping[str, Sequence[Trial]]) -> b
     return True
 
 
-def _until_failure(function: Function, trials: Sequence[Trial]) -> list[Attempt]:
+def _until_failure(function: Function, trials: Sequence[Trial]) -> list[TrialResult]:
     attempts = []
     for trial in trials:
         attempts.append(trial.attempt(function))
@@ -83,9 +83,9 @@ def _until_failure(function: Function, trials: Sequence[Trial]) -> list[Attempt]
     return attempts
 
 
-def try_examples(check: Check, function: Function) -> list[Attempt]:
+def try_examples(check: Check, function: Function) -> list[TrialResult]:
     """Try every public example, but wait for a hang only once."""
-    attempts: list[Attempt] = []
+    attempts: list[TrialResult] = []
     for trial in check.public_trials:
         stopped = attempts and attempts[-1].raised(Stopped)
         attempts.append(attempts[-1] if stopped else trial.attempt(function))

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from courselib.checks.cases import Function
 from courselib.checks.rules import unwatched, watch
-from courselib.checks.values import plain
+from courselib.checks.values import as_data
 
 
 class Stopped(BaseException):
@@ -59,7 +59,7 @@ def call_watched(
     args, kwargs = list(map(_supplied, args)), {k: _supplied(v) for k, v in kwargs.items()}
     try:
         with warnings.catch_warnings(action="ignore"), watch(ruled_out):
-            return plain(function(*args, **kwargs))
+            return as_data(function(*args, **kwargs))
     except Exception as error:
         home = getattr(function, "__globals__", None)
         frames = [

@@ -24,17 +24,17 @@ class Trial:
             return cls(case, Raised(("ValueError",)))
         return cls(case, expectation(answer, rtol, atol))
 
-    def attempt(self, function: Function) -> "Attempt":
+    def attempt(self, function: Function) -> "TrialResult":
         try:
             with warnings.catch_warnings(action="ignore"):
                 outcome = self.case.run(function)
         except (Exception, SystemExit, Stopped) as error:
             outcome = Raised.of(error)
-        return Attempt(self, outcome, matches(outcome, self.expected))
+        return TrialResult(self, outcome, matches(outcome, self.expected))
 
 
 @dataclass(frozen=True)
-class Attempt:
+class TrialResult:
     trial: Trial
     outcome: Any
     passed: bool

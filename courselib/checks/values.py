@@ -28,7 +28,7 @@ NUMPY_SCALARS = (np.float64, np.int64, np.bool_)
 _AS_IS = (Opaque, np.random.Generator)
 
 
-def plain(value: Any) -> Any:
+def as_data(value: Any) -> Any:
     """The same answer in the fewest types, so that its wrapping never decides a grade."""
     if value is None or type(value) in (bool, int, float, str) or isinstance(value, _AS_IS):
         return value
@@ -41,17 +41,17 @@ def plain(value: Any) -> Any:
     if isinstance(value, numbers.Real):
         return float(value)
     if isinstance(value, Mapping):
-        return {plain(key): plain(item) for key, item in value.items()}
+        return {as_data(key): as_data(item) for key, item in value.items()}
     if isinstance(value, tuple):
-        return tuple(map(plain, value))
+        return tuple(map(as_data, value))
     if isinstance(value, set | frozenset):
-        return set(map(plain, value))
+        return set(map(as_data, value))
     if isinstance(value, list | range | MappingView | Iterator):
-        return list(map(plain, islice(value, MAX_ITEMS)))  # type: ignore[arg-type]
+        return list(map(as_data, islice(value, MAX_ITEMS)))  # type: ignore[arg-type]
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return tuple(plain(getattr(value, field.name)) for field in dataclasses.fields(value))
+        return tuple(as_data(getattr(value, field.name)) for field in dataclasses.fields(value))
     if hasattr(type(value), "__array__"):
-        return _plain_array(np.asarray(value))
+        return _array_as_data(np.asarray(value))
     if isinstance(value, SupportsFloat):  # a Decimal, or a number of SymPy's or mpmath's
         with suppress(TypeError):
             return float(value)
@@ -60,10 +60,10 @@ def plain(value: Any) -> Any:
     return Opaque(repr(value)[:SHOWN_CHARACTERS])
 
 
-def _plain_array(array: np.ndarray) -> Any:
+def _array_as_data(array: np.ndarray) -> Any:
     if array.dtype.kind in "biufc":
         return array
-    return plain(array.tolist()) if array.ndim else Opaque(repr(array)[:SHOWN_CHARACTERS])
+    return as_data(array.tolist()) if array.ndim else Opaque(repr(array)[:SHOWN_CHARACTERS])
 
 
 def as_numbers(value: Any) -> np.ndarray | None:

@@ -4,7 +4,7 @@ import argparse
 import textwrap
 from pathlib import Path
 
-from courselib.workbook import lay_out_assignments
+from courselib.working_copies import lay_out_assignments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

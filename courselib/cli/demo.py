@@ -14,33 +14,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from courselib.cli import main
-    from courselib.grading import batch, demo, sandbox
+    from courselib.grading import pipeline
+    from courselib.grading.demo import week
     from courselib.publishing.scaffold import init
+    from courselib.runner import sandbox
 
-    folder, name = args.folder, demo.ASSIGNMENT
+    folder, name = args.folder, week.ASSIGNMENT
     course = Course(folder.resolve())
-    if not demo.is_demo(folder):
+    if not week.is_demo(folder):
         if folder.exists() and any(folder.iterdir()):
             raise CourseError(f"{folder} is not empty: give the demo a folder of its own.")
-        demo.generate_class(init(folder))
+        week.generate_class(init(folder))
     # Only the generated work is ours to run unconfined; anything added since is not.
-    ours = [person.id(demo.LMS) for person in demo.PEOPLE[:-1]] if sandbox.unavailable() else []
+    ours = [person.id(week.LMS) for person in week.PEOPLE[:-1]] if sandbox.unavailable() else []
     print(f"Grading a generated class on {name} ...", flush=True)
     with redirect_stdout(StringIO()):
-        batch.grade(course, name, course.root / demo.DOWNLOAD, confined=not ours, students=ours)
-    demo.mark_written_answers(course)
+        pipeline.grade(course, name, course.root / week.DOWNLOAD, confined=not ours, students=ours)
+    week.mark_written_answers(course)
     print("Most written answers now have a generated mark. This is how the class stands:")
     with chdir(course.root):
         for command in (
             [
                 "grade",
                 name,
-                demo.DOWNLOAD,
+                week.DOWNLOAD,
                 *["--unconfined"] * bool(ours),
                 *(f"--student={id}" for id in ours),
             ],
             ["export", name, "-o", "grades.csv"],
-            ["export", name, "-o", "upload.csv", "--into", demo.GRADEBOOK],
+            ["export", name, "-o", "upload.csv", "--into", week.GRADEBOOK],
             ["report", name],
         ):
             print(f"\n$ course {' '.join(command[:6])}", flush=True)

@@ -27,20 +27,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from courselib.grading.batch import refresh
-    from courselib.grading.export import export
-    from courselib.grading.feedback import page_path
     from courselib.grading.gradebook import Status
-    from courselib.grading.lms.pack import pack_feedback
+    from courselib.grading.lms.export import export
+    from courselib.grading.lms.feedback_zip import pack_feedback
+    from courselib.grading.pages.feedback import page_path
+    from courselib.grading.pipeline import refresh
 
     if args.column and not args.into:
         raise CourseError("--column names a column of the file given to --into, so it needs one.")
     course, name = Course.here(), args.assignment
     course.source(name)
-    standings = refresh(course, name)
+    scorecards = refresh(course, name)
     out = args.output or course.root / f"{name}-grades.csv"
-    print(export(course, name, standings, out, args.into, args.column))
-    final = [standing.student for standing in standings if standing.status == Status.GRADED]
+    print(export(course, name, scorecards, out, args.into, args.column))
+    final = [scorecard.student for scorecard in scorecards if scorecard.status == Status.GRADED]
     pages = {student: page_path(course, student, name) for student in final}
     if summary := pack_feedback(course, name, pages).summary():
         print(summary)

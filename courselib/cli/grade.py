@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     # jsonschema would spend over a second on this optional checker of URLs, which no notebook uses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    from courselib.grading.batch import grade
+    from courselib.grading.pipeline import grade
 
     course = Course.here()
     if args.log:
@@ -54,9 +54,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _show_log(course: Course, args: argparse.Namespace) -> None:
     from courselib.grading.gradebook import log
-    from courselib.grading.gradebook.book import open_graded_book
     from courselib.grading.gradebook.database import inert
-    from courselib.grading.summary import log_table
+    from courselib.grading.gradebook.results import open_graded_book
+    from courselib.grading.pages.summary import log_table
 
     if args.download:
         raise CourseError("--log grades nothing, so it takes no download.")

@@ -7,7 +7,7 @@ import sysconfig
 from pathlib import Path
 
 from courselib.course import CourseError
-from courselib.workbook import lay_out_assignments
+from courselib.working_copies import lay_out_assignments
 
 PASSES_ON_OPTIONS = True
 

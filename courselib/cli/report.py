@@ -10,8 +10,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from courselib.grading.batch import refresh
-    from courselib.grading.report import write_report
+    from courselib.grading.pages.report import write_report
+    from courselib.grading.pipeline import refresh
 
     course = Course.here()
     course.source(args.assignment)

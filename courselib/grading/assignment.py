@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from courselib.course import Course, CourseError
-from courselib.grading.files import folder_digest
-from courselib.grading.lint import check_markers
-from courselib.runner.cells import Cell, Role
+from courselib.files import folder_digest
+from courselib.grading.source_checks import check_markers
+from courselib.notebook.cells import Cell, Role
 
 # nbformat and nbgrader take seconds to import, and a run with nothing to grade needs neither.
 if TYPE_CHECKING:
@@ -33,7 +33,9 @@ class Assignment:
         source = read_source(course.source(name))
         check_markers(source, name)
         released = strip_source(source)
-        cells = tuple(map(Cell.of, source.cells, released.cells))
+        cells = tuple(
+            Cell.of(*pair, name) for pair in zip(source.cells, released.cells, strict=True)
+        )
         path = course.specimens(name)
         specimens = path.read_text(encoding="utf-8") if path.exists() else ""
         deciding = [(c.id, c.role, c.source, c.points, c.runs) for c in cells]
@@ -42,6 +44,12 @@ class Assignment:
 
     def with_role(self, *roles: Role) -> list[Cell]:
         return [cell for cell in self.cells if cell.role in roles]
+
+    @property
+    def notebooks(self) -> dict[str, list[Cell]]:
+        """The cells of each notebook, by its name."""
+        names = dict.fromkeys(cell.notebook for cell in self.cells)
+        return {name: [cell for cell in self.cells if cell.notebook == name] for name in names}
 
     @property
     def max_score(self) -> float:
@@ -89,4 +97,4 @@ def library_digest() -> str:
 
     It covers the whole package: a list of the files that can change a grade would go stale.
     """
-    return folder_digest(Path(__file__).parent.parent, skip=("_course", "__pycache__"))
+    return folder_digest(Path(__file__).parent.parent, skip=["_course", "__pycache__"])

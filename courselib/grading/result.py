@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from courselib.checks.verdict import Verdict
-from courselib.runner.reading import Ungradable as Ungradable
+from courselib.notebook.reading import Ungradable as Ungradable
 
 
 @dataclass(frozen=True)

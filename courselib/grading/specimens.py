@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from courselib.checks.verdict import Mistake
 from courselib.course import CourseError
 from courselib.grading.assignment import Assignment
-from courselib.runner.cells import Cell, Role
+from courselib.notebook.cells import Cell, Role
 
 F = TypeVar("F")
 

@@ -10,20 +10,21 @@ from pathlib import Path
 
 from courselib.course import Course, CourseError
 from courselib.publishing.scaffold import visible_files
-from courselib.workbook import ORIGINALS
+from courselib.working_copies import ORIGINALS
 
-_PACKAGES = ("inference", "datasets", "figures", "checks", "runner")
+_PACKAGES = ("inference", "datasets", "figures", "checks", "notebook", "runner")
 _MODULES = (
     "__init__",
     "course",
-    "workbook",
+    "files",
+    "working_copies",
     "cli/__init__",
     "cli/__main__",
     "cli/check",
     "cli/lab",
 )
 _NEEDS = {"ipython", "ipywidgets", "jupyterlab", "matplotlib", "nbgrader", "numpy", "pillow"}
-_NEEDS |= {"psutil", "scipy", "sympy"}
+_NEEDS |= {"pandas", "psutil", "scipy", "sympy"}
 _STAFF_ONLY = re.compile(rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
 
 _PYPROJECT = """\

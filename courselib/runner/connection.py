@@ -9,15 +9,15 @@ from typing import Any
 
 from courselib.checks.rules import RuledOut
 from courselib.runner import wire
+from courselib.runner.calls import Endpoint, Function, snapshot
+from courselib.runner.child.server import OUT_OF_MEMORY
 from courselib.runner.launch import GraderFault, Launcher
-from courselib.runner.peer import Function, Peer, snapshot
-from courselib.runner.student import OUT_OF_MEMORY
 from courselib.runner.watchdog import Watchdog, out_of_memory
 
 PARSING = -1  # the position in a cell before its first statement
 
 
-class Connection(Peer):
+class Connection(Endpoint):
     def __init__(self, launcher: Launcher, students_function: Function) -> None:
         self.launcher = launcher
         self.students_function = students_function
@@ -38,7 +38,7 @@ class Connection(Peer):
 
     def receive(self) -> Any:
         payload = wire.read(self.reader, wire.MAX_MESSAGE_BYTES)
-        return wire.unpack_plain(payload, self.students_function)
+        return wire.unpack_untrusted(payload, self.students_function)
 
     def serve(self, verb: str, arguments: Sequence[Any]) -> None:
         match verb, arguments:

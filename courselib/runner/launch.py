@@ -15,8 +15,7 @@ from typing import IO, Any
 
 import psutil
 
-import courselib
-from courselib.runner import template
+from courselib.runner.child import forkserver
 from courselib.runner.limits import Limits
 
 # Enough for Python and matplotlib to start. Nothing else of the instructor's environment gets in.
@@ -67,18 +66,18 @@ class Child:
 class Launcher:
     """Runs one student's process at a time, each in a new scratch folder.
 
-    `sandbox` names a module whose `prepare` returns the function that confines a process, and
-    `private` the folders that it must keep from it.
+    `private` lists the folders that confinement must keep from it.
     """
 
-    def __init__(self, limits: Limits, sandbox: str = "", private: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, limits: Limits, confined: bool = False, private: Sequence[Path] = ()
+    ) -> None:
         self.limits = limits
-        self.confined = bool(sandbox)
+        self.confined = confined
         self._config = {
             "limits": asdict(limits),
-            "sandbox": sandbox,
+            "confined": confined,
             "private": list(map(str, private)),
-            "names": getattr(courselib, "__all__", []),
         }
         self._open()
 
@@ -160,7 +159,7 @@ class Launcher:
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         options: dict[str, Any] = {} if control is None else {"pass_fds": [control]}
         return subprocess.Popen(
-            [sys.executable, "-P", template.__file__, config],
+            [sys.executable, "-P", forkserver.__file__, config],
             stdin=pipes,
             stdout=pipes,
             stderr=subprocess.DEVNULL,
@@ -172,7 +171,7 @@ class Launcher:
 
 
 def _number(control: socket.socket) -> int:
-    data = control.recv(template.NUMBER.size, socket.MSG_WAITALL)
-    if len(data) < template.NUMBER.size:
+    data = control.recv(forkserver.NUMBER.size, socket.MSG_WAITALL)
+    if len(data) < forkserver.NUMBER.size:
         raise ConnectionError("the template process has ended")
-    return int(template.NUMBER.unpack(data)[0])
+    return int(forkserver.NUMBER.unpack(data)[0])

@@ -13,13 +13,13 @@ from courselib.checks.rules import RuledOut
 from courselib.checks.subject import Stopped
 from courselib.checks.verdict import Verdict
 from courselib.course import Course, CourseError
-from courselib.runner.bench import Bench, describe_failure
-from courselib.runner.cells import Cell, Role
+from courselib.notebook.cells import Cell, Role
+from courselib.notebook.reading import Ungradable, read_cells
+from courselib.notebook.repair import MAYBE_ELSEWHERE, NOT_FOUND, Rebuilt, rebuild
 from courselib.runner.launch import GraderFault, Launcher
 from courselib.runner.limits import Limits
-from courselib.runner.reading import Ungradable, read_cells
-from courselib.runner.repair import MAYBE_ELSEWHERE, NOT_FOUND, Rebuilt, rebuild
-from courselib.runner.session import Ledger, Session, TooLong
+from courselib.runner.session import Session, TooLong, Usage
+from courselib.runner.trusted_tests import TrustedTests, describe_failure
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Checked:
 def check_notebook(path: Path) -> Checked:
     try:
         name, cells, rebuilt = _recognise(path)
-        with closing(Launcher(Limits())) as launcher, Session(launcher, Ledger()) as session:
+        with closing(Launcher(Limits())) as launcher, Session(launcher, Usage()) as session:
             return Checked(name, dict(_verdicts(cells, rebuilt, session)), rebuilt.repairs)
     except Ungradable as error:
         raise CourseError(f"{path.name} is not fit to hand in: {error}.") from error
@@ -61,13 +61,13 @@ def _recognise(path: Path) -> tuple[str, list[Cell], Rebuilt]:
 def _verdicts(
     cells: Sequence[Cell], rebuilt: Rebuilt, session: Session
 ) -> Iterator[tuple[str, Verdict]]:
-    bench = Bench(cells, hidden=False)
-    bench.begin(session)
+    tests = TrustedTests(cells, hidden=False)
+    tests.begin(session)
     for step in rebuilt.steps:
         if step.runs:
             session.run_cell(step.text, keep=False)
         if step.cell and step.cell.role is Role.TEST:
-            yield _run_test(step.cell, bench, session)
+            yield _run_test(step.cell, tests, session)
         elif step.cell and step.cell.role is Role.WRITTEN:
             blank = _is_blank(step.text, step.cell.starter)
             yield step.cell.id, Verdict(messages=("No answer yet.",) * blank, attempted=not blank)
@@ -79,7 +79,7 @@ def _is_blank(text: str, starter: str) -> bool:
     return text.startswith((NOT_FOUND, MAYBE_ELSEWHERE)) or (text == starter and bool(is_prompt))
 
 
-def _run_test(cell: Cell, bench: Bench, session: Session) -> tuple[str, Verdict]:
+def _run_test(cell: Cell, tests: TrustedTests, session: Session) -> tuple[str, Verdict]:
     found = [(cell.id, Verdict())]
 
     def host(check: Check) -> None:
@@ -87,7 +87,7 @@ def _run_test(cell: Cell, bench: Bench, session: Session) -> tuple[str, Verdict]
 
     session.begin_problem()
     try:
-        bench.run(cell, host)
+        tests.run(cell, host)
     except (Exception, Stopped, RuledOut) as error:
         return cell.id, describe_failure(error, cell)
     return found[-1]

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from courselib.checks.subject import Stopped
+from courselib.notebook.reading import storable
 from courselib.runner import wire
+from courselib.runner.calls import Function
+from courselib.runner.child.shell import Output
 from courselib.runner.connection import PARSING, Connection
 from courselib.runner.launch import GraderFault, Launcher
-from courselib.runner.peer import Function
-from courselib.runner.reading import storable
-from courselib.runner.shell import Output
 
 MAX_RESTARTS = 200
 
@@ -25,7 +25,7 @@ class TooLong(BaseException):
 
 
 @dataclass
-class Ledger:
+class Usage:
     """What the runs of one submission share."""
 
     spent: float = 0.0
@@ -35,8 +35,8 @@ class Ledger:
 
 
 class Session:
-    def __init__(self, launcher: Launcher, ledger: Ledger) -> None:
-        self.launcher, self.ledger = launcher, ledger
+    def __init__(self, launcher: Launcher, usage: Usage) -> None:
+        self.launcher, self.usage = launcher, usage
         self.stops: list[str] = []  # why calls were stopped in the current problem
         self._cells: list[str] = []
         self._replacements: Mapping[str, Function] = {}
@@ -57,7 +57,7 @@ class Session:
         while (outputs := self._try_cell(self._connected(), number, source, keep)) is None:
             pass
         self._cells.append(source)
-        reasons = self.ledger.fatal.get(number, {}).values()
+        reasons = self.usage.fatal.get(number, {}).values()
         return outputs + [("error", f"Stopped: a statement was left out, as {r}") for r in reasons]
 
     def begin_problem(self) -> None:
@@ -73,6 +73,11 @@ class Session:
             return answer
 
         return call
+
+    def apply(self, function: Function, *args: Any) -> Any:
+        """Call `function(namespace, *args)`, a function of courselib.checks, in their process."""
+        name = f"{function.__module__}:{function.__qualname__}"
+        return self._request(lambda connection: connection.ask("apply", name, list(args)))
 
     @contextmanager
     def replacing(self, functions: Mapping[str, Function]) -> Iterator[None]:
@@ -93,7 +98,7 @@ class Session:
         if self._problem_spent > limits.problem_seconds:
             self.stops.append(f"it took more than {limits.problem_seconds:g} seconds in all")
             raise Stopped(self.stops[-1])
-        connection, before = self._connected(), self.ledger.spent
+        connection, before = self._connected(), self.usage.spent
         try:
             with self._timed(connection):
                 if connection.replacements != self._replacements:
@@ -104,13 +109,13 @@ class Session:
             self.stops.append(self._bury(connection))
             raise Stopped(self.stops[-1]) from None
         finally:
-            self._problem_spent += self.ledger.spent - before
+            self._problem_spent += self.usage.spent - before
 
     def _try_cell(
         self, connection: Connection, number: int, source: str, keep: bool
     ) -> list[Output] | None:
         """The cell's outputs, or None if it ended the process."""
-        fatal = self.ledger.fatal.setdefault(number, {})
+        fatal = self.usage.fatal.setdefault(number, {})
         if PARSING in fatal:
             return []
         connection.position, connection.running_cell = PARSING, True
@@ -139,7 +144,7 @@ class Session:
 
     @contextmanager
     def _timed(self, connection: Connection) -> Iterator[None]:
-        if self.ledger.spent > self.launcher.limits.submission_seconds:
+        if self.usage.spent > self.launcher.limits.submission_seconds:
             raise TooLong(f"ran for more than {self.launcher.limits.submission_seconds:g} seconds")
         watchdog = connection.watchdog
         before = watchdog.spent
@@ -151,15 +156,15 @@ class Session:
         finally:
             self._depth -= 1
             watchdog.waiting = False
-            self.ledger.spent += watchdog.spent - before
+            self.usage.spent += watchdog.spent - before
 
     def _bury(self, connection: Connection) -> str:
         not_their_doing = connection.killed_from_outside()
         reason = self._disconnect()
         if not_their_doing:
             raise GraderFault("something outside the grader killed the notebook's process")
-        self.ledger.restarts += 1
-        if self.ledger.restarts > MAX_RESTARTS:
+        self.usage.restarts += 1
+        if self.usage.restarts > MAX_RESTARTS:
             raise TooLong(f"crashed or was stopped more than {MAX_RESTARTS} times")
         return reason
 

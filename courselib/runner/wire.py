@@ -89,7 +89,7 @@ def _handle(number: int) -> int:
     return number
 
 
-def pack_plain(message: Any, export: Export) -> bytes:
+def pack_untrusted(message: Any, export: Export) -> bytes:
     def encode(value: Any) -> Any:
         if value is None or type(value) in (bool, int, float, str):
             return value
@@ -114,7 +114,7 @@ def pack_plain(message: Any, export: Export) -> bytes:
     return payload
 
 
-def unpack_plain(payload: bytes, imported: Import) -> Any:
+def unpack_untrusted(payload: bytes, imported: Import) -> Any:
     builders: dict[str, Callable[[Any], Any]] = {
         "array": lambda parts: _array(*parts),
         "numpy": lambda number: {float: np.float64, int: np.int64, bool: np.bool_}[type(number)](

@@ -13,11 +13,11 @@ from nbgrader.api import Gradebook
 from nbgrader.validator import Validator
 
 from courselib.course import Course
-from courselib.grading import sandbox
 from courselib.grading.assignment import Assignment
-from courselib.grading.judge import Judge
+from courselib.grading.engine.judge import Judge
 from courselib.grading.specimens import model_answers, specimens, with_specimen
-from courselib.runner.cells import Role
+from courselib.notebook.cells import Role
+from courselib.runner import sandbox
 from courselib.runner.limits import Limits
 
 COURSE = Course.packaged()

@@ -17,7 +17,7 @@ import courselib as cl
 from courselib.checks.check import HOST
 from courselib.course import Course
 from courselib.grading.assignment import Assignment
-from courselib.runner.cells import Role
+from courselib.notebook.cells import Role
 
 RANDOM = ("block_shuffles", "block_shuffle_test")
 SUMMARIES = {

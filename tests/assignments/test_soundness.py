@@ -9,7 +9,7 @@ from courselib.cli import main
 from courselib.course import Course
 from courselib.grading.assignment import Assignment
 from courselib.grading.specimens import model_answers, specimens
-from courselib.runner.cells import Role
+from courselib.notebook.cells import Role
 
 COURSE = Course.packaged()
 NAMES = ["ps1_mle", "ps2_map", "ps3_wald", "ps4_lrt", "ps5_permutation"]

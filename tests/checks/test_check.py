@@ -20,7 +20,7 @@ from courselib.checks.diagnosis import Symptoms, diagnose
 from courselib.checks.expected import Raised, centre, expectation, from_literal, matches, to_literal
 from courselib.checks.rules import RuledOut, unwatched, watch
 from courselib.checks.trial import Trial
-from courselib.checks.values import plain
+from courselib.checks.values import as_data
 from courselib.checks.verdict import Mistake
 
 Pair = collections.namedtuple("Pair", "a b")
@@ -28,7 +28,7 @@ Record = dataclasses.make_dataclass("Record", ["a", "b"])
 
 
 def accepted(answer, right):
-    return matches(plain(answer), expectation(right, rtol=1e-6, atol=0))
+    return matches(as_data(answer), expectation(right, rtol=1e-6, atol=0))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def accepted(answer, right):
     ],
 )
 def test_the_wrapping_of_a_right_answer_does_not_matter(answer):
-    value = plain(answer)
+    value = as_data(answer)
     assert accepted(value, (2.0, 0.5))
     assert accepted(value, np.array([2.0, 0.5]))
 
@@ -90,7 +90,7 @@ ANSWERS = st.recursive(
 @given(ANSWERS)
 def test_a_key_written_into_a_notebook_still_accepts_the_answer(answer):
     written = repr(to_literal(expectation(answer, 1e-9, 0)))
-    assert matches(plain(answer), from_literal(eval(written, {})))
+    assert matches(as_data(answer), from_literal(eval(written, {})))
 
 
 def test_a_range_accepts_its_ends_and_knows_its_true_value():

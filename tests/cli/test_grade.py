@@ -13,8 +13,8 @@ import pytest
 
 from courselib.cli import main
 from courselib.course import Course
-from courselib.grading.feedback import page_path
-from courselib.grading.gradebook import standings
+from courselib.grading.gradebook import scorecards
+from courselib.grading.pages.feedback import page_path
 from tests.grading.courses import NAME, SECRETS, WRONG_SPREAD, hand_in, make_course, mark, notebook
 
 COMMAND = [sys.executable, "-m", "courselib.cli", "grade", NAME]
@@ -39,7 +39,7 @@ def everything(course):
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         log = sorted(db.execute("SELECT student, what, new, cause FROM courselib_log"), key=repr)
     contents = {path.relative_to(course.root): path.read_bytes() for path in files}
-    return standings(course, NAME), contents, log
+    return scorecards(course, NAME), contents, log
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,7 @@ def ungraded(graded, tmp_path):
 
 def test_a_class_is_graded_from_a_fresh_clone(graded):
     course, out, err = graded
-    assert [s.auto_score for s in standings(course, NAME)] == [5, 2, 2] * 8 + [None, 5]
+    assert [s.auto_score for s in scorecards(course, NAME)] == [5, 2, 2] * 8 + [None, 5]
     assert "Needs review:\n  t_pdf: " in out
     assert "Repaired:\n  t_renamed: " in out
     assert "1 graded, 24 needs_marking, 1 needs_review" in out
@@ -77,7 +77,8 @@ def test_no_hidden_case_is_shown_even_if_the_student_prints_or_raises_it(graded)
 def test_a_second_run_loads_neither_nbgrader_nor_the_engine(graded):
     script = (
         f"import sys; from courselib.cli import main; main(['grade', '{NAME}']); "
-        "print({'nbgrader', 'nbformat', 'scipy', 'courselib.grading.pool'} & set(sys.modules))"
+        "print({'nbgrader', 'nbformat', 'scipy', 'courselib.grading.engine.pool'}"
+        " & set(sys.modules))"
     )
     out = subprocess.check_output([sys.executable, "-c", script], cwd=graded[0].root, text=True)
     assert "ran 0, 26 unchanged" in out
@@ -145,7 +146,7 @@ def test_a_blank_answer_with_a_scan_beside_it_waits_for_the_marker(tmp_path):
     (folder / "derivation.pdf").write_bytes(b"%PDF-1.7")
     out, _ = finish(start(course))
     assert "may be in derivation.pdf" in out
-    assert [each.status for each in standings(course, NAME)] == ["needs_marking"]
+    assert [each.status for each in scorecards(course, NAME)] == ["needs_marking"]
 
 
 def test_a_pasted_photo_is_in_the_feedback_and_a_new_one_is_marked_again(tmp_path):
@@ -159,7 +160,7 @@ def test_a_pasted_photo_is_in_the_feedback_and_a_new_one_is_marked_again(tmp_pat
         assert f'<img src="data:image/png;base64,{photo}"' in page
         assert "<script" not in page
         assert not any(word in page for word in SECRETS)
-        return standings(course, NAME)[0].status
+        return scorecards(course, NAME)[0].status
 
     course = make_course(tmp_path)
     assert grade_with("AAAA") == "needs_marking"

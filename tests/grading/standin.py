@@ -3,7 +3,7 @@
 import json
 
 from courselib.checks.verdict import Verdict
-from courselib.grading import batch
+from courselib.grading import pipeline
 from courselib.grading.assignment import Role
 from courselib.grading.result import Problem, Result, Written
 
@@ -18,7 +18,7 @@ def use_standin(monkeypatch):
             path = assignment.course.submitted / id / assignment.name / f"{assignment.name}.ipynb"
             yield id, result_of(assignment, path.read_bytes())
 
-    monkeypatch.setattr(batch, "run_engine", run_engine)
+    monkeypatch.setattr(pipeline, "run_engine", run_engine)
     return asked
 
 

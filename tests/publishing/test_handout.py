@@ -8,9 +8,9 @@ import pytest
 from courselib.cli import main
 from courselib.grading.assignment import Assignment
 from courselib.grading.specimens import model_answers, specimens
+from courselib.notebook.cells import Role
 from courselib.publishing.scaffold import init
-from courselib.runner.cells import Role
-from courselib.workbook import ORIGINALS, lay_out_assignments
+from courselib.working_copies import ORIGINALS, lay_out_assignments
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from courselib.notebook.statements import statements
 from courselib.runner import wire
-from courselib.runner.statements import statements
 
 PLAIN = st.recursive(
     st.none()
@@ -27,12 +27,12 @@ PLAIN = st.recursive(
 @given(PLAIN)
 def test_plain_data_crosses_unchanged(value):
     with np.printoptions(floatmode="unique"):
-        assert repr(wire.unpack_plain(wire.pack_plain(value, id), int)) == repr(value)
+        assert repr(wire.unpack_untrusted(wire.pack_untrusted(value, id), int)) == repr(value)
 
 
 def test_a_generator_crosses_with_its_state():
     rng = np.random.default_rng(3)
-    assert wire.unpack_plain(wire.pack_plain(rng, id), int).random() == rng.random()
+    assert wire.unpack_untrusted(wire.pack_untrusted(rng, id), int).random() == rng.random()
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_generator_crosses_with_its_state():
 )
 def test_nothing_but_plain_data_is_built_from_a_students_message(payload):
     with pytest.raises(wire.Broken):
-        wire.unpack_plain(payload, int)
+        wire.unpack_untrusted(payload, int)
 
 
 def test_a_tests_own_function_travels_as_a_handle_and_numpys_by_name():

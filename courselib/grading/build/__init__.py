@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from courselib.course import Course, CourseError
-from courselib.grading import lint, sandbox
+from courselib.grading import source_checks
 from courselib.grading.assignment import Assignment, read_source
 from courselib.grading.build import proofs, release
-from courselib.grading.judge import Judge
-from courselib.grading.pool import cores, workers
+from courselib.grading.engine.judge import Judge
+from courselib.grading.engine.pool import cores, workers
+from courselib.runner import sandbox
 from courselib.runner.limits import Limits
 
 
@@ -39,8 +40,8 @@ def build(course: Course, names: Sequence[str], limits: Limits, *, write: bool) 
 
 
 def _load(course: Course, name: str) -> Assignment:
-    lint.check_folder(course.source(name))
-    lint.check_buildable(read_source(course.source(name)), name)
+    source_checks.check_folder(course.source(name))
+    source_checks.check_buildable(read_source(course.source(name)), name)
     return Assignment.load(course, name)
 
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from courselib.checks.check import Check
 from courselib.course import CourseError
 from courselib.grading.build.mutants import mutants
-from courselib.grading.judge import Judge
-from courselib.grading.scoring import Outcome
-from courselib.grading.sections import section_titles
+from courselib.grading.engine.judge import Judge
+from courselib.grading.engine.scoring import CellScore
 from courselib.grading.specimens import (
     Specimen,
     answer_cell,
@@ -17,8 +16,9 @@ from courselib.grading.specimens import (
     submission,
     with_specimen,
 )
-from courselib.runner.cells import Cell, Role
-from courselib.runner.session import Ledger
+from courselib.notebook.cells import Cell, Role
+from courselib.notebook.sections import section_titles
+from courselib.runner.session import Usage
 
 EMPTY_ANSWERS = ["return None", "return float('nan')", "return 0", "return 0.5", "return 1.0"]
 EMPTY_ANSWERS += ["return (1.0, 1.0)", "raise ValueError"]
@@ -132,12 +132,12 @@ class _Prover:
 
     def _try(
         self, answers: Mapping[str, str], tests: list[Cell], explain: bool, doubt: bool = False
-    ) -> list[Outcome]:
+    ) -> list[CellScore]:
         """Grade the model notebook with these answers changed, on these tests alone."""
         steps = self.judge.rebuild(submission(self.assignment, {**self.model, **answers})).steps
         last = max(at for at, step in enumerate(steps) if step.cell in tests)
-        steps, ledger = steps[: last + 1], Ledger()
-        outcomes = self.judge.score(steps, ledger, only=tests)
+        steps, usage = steps[: last + 1], Usage()
+        outcomes = self.judge.score(steps, usage, only=tests)
         if explain:
-            self.judge.explain(steps, ledger, outcomes, doubt)
+            self.judge.explain(steps, usage, outcomes, doubt)
         return list(outcomes.values())

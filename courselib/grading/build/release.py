@@ -1,23 +1,20 @@
 """The students' copy of an assignment."""
 
-import ast
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import nbformat
-import numpy as np
 from nbgrader.utils import compute_checksum
 
 from courselib.checks.check import Check
-from courselib.checks.expected import Near, centre, from_literal, matches
 from courselib.course import Course, CourseError
+from courselib.files import write_atomically
 from courselib.grading.assignment import Assignment, read_source, strip_source
-from courselib.grading.files import write_atomically
-from courselib.grading.keys import key
-from courselib.grading.lint import is_litter
+from courselib.grading.engine.answer_key import key, same_key, with_key
+from courselib.grading.source_checks import is_litter
 from courselib.grading.specimens import Specimen
-from courselib.runner.cells import KEY, KEY_HEADING, Role, essence
+from courselib.notebook.cells import Role, essence
+from courselib.notebook.key_text import KEY
 
 _KEPT_METADATA = ("nbgrader", "deletable", "editable", "tags", "jupyter")
 
@@ -34,7 +31,7 @@ def release_notebook(
         if cell.role is Role.WRITTEN:
             released.pop("attachments", None)  # a picture in a model answer
         if cell.id in checks:
-            released.source = _with_key(released.source, key(checks[cell.id], specimens))
+            released.source = with_key(released.source, key(checks[cell.id], specimens))
             released.metadata.nbgrader["checksum"] = compute_checksum(released)
             released.metadata["jupyter"] = {"source_hidden": True}  # shows only its first line
     return notebook
@@ -53,7 +50,7 @@ def is_current(assignment: Assignment, notebook: nbformat.NotebookNode) -> bool:
     new = nbformat.from_dict(notebook)
     for before, after in zip(old.cells, new.cells, strict=False):
         old_key, new_key = KEY.search(before.source), KEY.search(after.source)
-        if old_key and new_key and _agree(old_key[0], new_key[0]):
+        if old_key and new_key and same_key(old_key[0], new_key[0]):
             after.source = after.source.replace(new_key[0], old_key[0])
             after.metadata.nbgrader["checksum"] = compute_checksum(after)
     return bool(old == new)
@@ -81,30 +78,3 @@ def write(course: Course, name: str, notebook: str | None) -> None:
     if notebook is not None:
         course.release(name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(course.release(name), notebook.encode())
-
-
-def _with_key(source: str, recorded: dict[str, Any]) -> str:
-    above, _, last = source.rstrip().rpartition("\n")
-    variable = last.partition(".")[0]
-    # On one line, since Validate shows a failing cell's whole text above its message.
-    return f"{above.rstrip()}\n{KEY_HEADING}\n{variable}.key = (\n    {recorded!r}\n)\n{last}"
-
-
-def _agree(*blocks: str) -> bool:
-    try:
-        old, new = (ast.literal_eval(block.partition(".key = ")[2]) for block in blocks)
-        before, after = (from_literal(tuple(each["expected"])) for each in (old, new))
-        same_mistakes = old["from"] == new["from"]
-    except (SyntaxError, ValueError, LookupError, TypeError):
-        return False
-    return same_mistakes and matches(centre(before), after) and _same_widths(before, after)
-
-
-def _same_widths(before: Any, after: Any) -> bool:
-    if isinstance(after, Near):
-        with np.errstate(invalid="ignore"):
-            widths = (before.high - before.low, after.high - after.low)
-        return bool(np.allclose(*widths, rtol=0.05, atol=0, equal_nan=True))
-    if isinstance(after, dict):
-        return all(_same_widths(before[name], after[name]) for name in after)
-    return not isinstance(after, tuple) or all(map(_same_widths, before, after))

@@ -4,6 +4,6 @@ Importing nbgrader takes longer than a whole run that has nothing new to grade, 
 after every cell. So these modules write its tables in SQL, one transaction a result.
 """
 
-from courselib.grading.gradebook.standing import Mark, Standing, Status, standings
+from courselib.grading.gradebook.scores import Mark, Scorecard, Status, scorecards
 
-__all__ = ["Mark", "Standing", "Status", "standings"]
+__all__ = ["Mark", "Scorecard", "Status", "scorecards"]

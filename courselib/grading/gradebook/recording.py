@@ -8,12 +8,12 @@ from datetime import UTC
 
 from courselib.grading.assignment import Role
 from courselib.grading.gradebook import log
-from courselib.grading.gradebook.book import Book, Entry, Inputs, encode
 from courselib.grading.gradebook.cells import add_grades
 from courselib.grading.gradebook.database import find_or_add, inert, transaction
-from courselib.grading.gradebook.standing import Standing
-from courselib.grading.lms.roster import Roster
+from courselib.grading.gradebook.results import Book, Inputs, StoredResult, encode
+from courselib.grading.gradebook.scores import Scorecard
 from courselib.grading.result import Result
+from courselib.grading.roster.students import Roster
 
 
 @dataclass(frozen=True)
@@ -37,15 +37,15 @@ def record(book: Book, student: str, inputs: Inputs, result: Result) -> None:
             "REPLACE INTO courselib_result VALUES (?, ?, ?, ?, ?, ?)",
             [submission, *vars(inputs).values(), encode(result)],
         )
-        _log(book, student, before, Entry(submission, inputs, result))
+        _log(book, student, before, StoredResult(submission, inputs, result))
 
 
-def record_roster(book: Book, roster: Roster, standings: Iterable[Standing]) -> None:
+def record_roster(book: Book, roster: Roster, scorecards: Iterable[Scorecard]) -> None:
     """Copy names, times and late penalties to where nbgrader looks for them."""
     db, name = book.db, book.assignment.name
     with transaction(db):
-        for standing in standings:
-            id, student = inert(standing.student), roster.students.get(standing.student)
+        for scorecard in scorecards:
+            id, student = inert(scorecard.student), roster.students.get(scorecard.student)
             if student is None or not student.submitted:
                 continue
             row = db.execute(
@@ -62,7 +62,7 @@ def record_roster(book: Book, roster: Roster, standings: Iterable[Standing]) -> 
                 _set(db, "student", id, last_name=last, first_name=first)
             time = student.time and f"{student.time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}"
             _set(db, "submitted_assignment", row["assignment_id"], timestamp=time)
-            old, new = row["penalty"], standing.late_penalty
+            old, new = row["penalty"], scorecard.late_penalty
             if new is not None and new != (old or 0):
                 _set(db, "submitted_notebook", row["id"], late_submission_penalty=new)
                 change = log.Change(
@@ -139,7 +139,7 @@ def _save(db: sqlite3.Connection, submission: str, outcome: _Outcome) -> None:
     )
 
 
-def _log(book: Book, student: str, before: Entry | None, after: Entry) -> None:
+def _log(book: Book, student: str, before: StoredResult | None, after: StoredResult) -> None:
     old, new = (before.result if before else Result(review="new")), after.result
     moves = [] if old.review or new.review else _moves(old, new)
     if before is None:
@@ -160,7 +160,7 @@ def _moves(old: Result, new: Result) -> list[str]:
     return [f"{id}: {a:g} to {b:g}" for id, (a, b) in pairs.items() if a != b]
 
 
-def _causes(book: Book, before: Entry, after: Entry) -> list[str]:
+def _causes(book: Book, before: StoredResult, after: StoredResult) -> list[str]:
     old, new = before.inputs, after.inputs
     causes = ["resubmitted"] * (old.files != new.files) + book.edits_since(old.fingerprint)
     if old.limits != new.limits:

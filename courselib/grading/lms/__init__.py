@@ -1,1 +1,1 @@
-"""Between the course and an LMS: its download in, its gradebook file and feedback upload out."""
+"""Grades and feedback, as files to upload to an LMS."""

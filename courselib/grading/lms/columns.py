@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from courselib.course import CourseError
-from courselib.grading.lms.account import some
-from courselib.grading.lms.book import Book, is_identity, squash, worksheet_maximum
-from courselib.grading.lms.layouts import Lms
+from courselib.grading.intake.account import some
+from courselib.grading.intake.layouts import Lms
+from courselib.grading.roster.class_list import ClassList, is_identity, squash, worksheet_maximum
 
 _PROBLEM_SET = r"ps|pset|problem ?set"
 _HOMEWORK = r"hw|homework|assignment|sheet|exercises?|coursework"
@@ -23,7 +23,7 @@ class Column:
     fault: str = ""  # why points cannot go in it
 
 
-def find_column(book: Book, assignment: str, others: list[str], wanted: str | None) -> Column:
+def find_column(book: ClassList, assignment: str, others: list[str], wanted: str | None) -> Column:
     columns = _grade_columns(book)
     path = book.table.path
     if not columns:
@@ -48,7 +48,7 @@ def find_column(book: Book, assignment: str, others: list[str], wanted: str | No
     return found[0]
 
 
-def read_maximum(column: Column, book: Book) -> float | None:
+def read_maximum(column: Column, book: ClassList) -> float | None:
     where = f"The maximum of {column.title!r} in {book.table.path} is {column.maximum!r}"
     text = re.sub(r"[ '’]", "", column.maximum)
     if not text:
@@ -65,7 +65,7 @@ def read_maximum(column: Column, book: Book) -> float | None:
     return maximum
 
 
-def decimal_mark(book: Book) -> str:
+def decimal_mark(book: ClassList) -> str:
     """The one that the file's grades use; with none to go by, the one that suits its delimiter."""
     columns = _grade_columns(book)
     cells = [row[column.index] for row in book.table.body for column in columns]
@@ -75,7 +75,7 @@ def decimal_mark(book: Book) -> str:
     return "," if book.table.delimiter == ";" else "."
 
 
-def _grade_columns(book: Book) -> list[Column]:
+def _grade_columns(book: ClassList) -> list[Column]:
     if book.lms == Lms.MOODLE:
         return _moodle(book)
     read = {Lms.CANVAS: _canvas, Lms.BLACKBOARD: _blackboard, Lms.BRIGHTSPACE: _brightspace}
@@ -84,14 +84,14 @@ def _grade_columns(book: Book) -> list[Column]:
     return [column for column in columns if column]
 
 
-def _canvas(index: int, heading: str, book: Book) -> Column | None:
+def _canvas(index: int, heading: str, book: ClassList) -> Column | None:
     points = book.points_possible[index] if book.points_possible else ""
     if match := re.fullmatch(r"(.*?) ?\(\d+\)", heading):
         return None if squash(points) == "readonly" else Column(index, match[1], points)
     return Column(index, heading, points) if points[:1].isdigit() else None
 
 
-def _blackboard(index: int, heading: str, book: Book) -> Column | None:
+def _blackboard(index: int, heading: str, book: ClassList) -> Column | None:
     match = re.fullmatch(r"(.*?) ?\[[^][:]+: ?(\d[\d.,]*) ?([^][]*)\] ?(\|\d+)?", heading)
     if not match:  # not a grade, or a total: "[Total Pts: up to 100 Score]"
         return None
@@ -104,7 +104,7 @@ def _blackboard(index: int, heading: str, book: Book) -> Column | None:
     return Column(index, title, maximum, fault)
 
 
-def _brightspace(index: int, heading: str, book: Book) -> Column | None:
+def _brightspace(index: int, heading: str, book: ClassList) -> Column | None:
     match = re.fullmatch(
         r"(?i)(.*) Points Grade ?(?:<(\w*)(?:.*?Max ?Points ?: ?([\d.,]+))?.*>)?", heading
     )
@@ -113,7 +113,7 @@ def _brightspace(index: int, heading: str, book: Book) -> Column | None:
     return Column(index, match[1], match[3] or "")
 
 
-def _moodle(book: Book) -> list[Column]:
+def _moodle(book: ClassList) -> list[Column]:
     grade, maximum = book.column("grade"), book.column("maximumgrade")
     if grade is None and (maximum := worksheet_maximum(book.table)) is not None:
         grade = maximum - 1
@@ -125,18 +125,18 @@ def _moodle(book: Book) -> list[Column]:
     return [Column(grade, book.table.header[grade], next(filter(None, maxima), ""), fault)]
 
 
-def _plain(index: int, heading: str, book: Book) -> Column | None:
+def _plain(index: int, heading: str, book: ClassList) -> Column | None:
     return Column(index, heading) if heading and not is_identity(heading) else None
 
 
-def _named(columns: list[Column], book: Book, wanted: str) -> list[Column]:
+def _named(columns: list[Column], book: ClassList, wanted: str) -> list[Column]:
     key, header = squash(wanted), book.table.header
     exact = [c for c in columns if key in (squash(c.title), squash(header[c.index]))]
     return exact or [c for c in columns if _has(c, re.escape(_words(wanted)))]
 
 
 def _recognised(
-    columns: list[Column], book: Book, assignment: str, others: list[str]
+    columns: list[Column], book: ClassList, assignment: str, others: list[str]
 ) -> list[Column]:
     """The columns that pass the surest test that any passes.
 

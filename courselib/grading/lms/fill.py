@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from courselib.course import CourseError
-from courselib.grading.lms.account import counted, some
-from courselib.grading.lms.book import Book, Person, squash
+from courselib.grading.intake.account import counted, some
+from courselib.grading.intake.layouts import Lms
 from courselib.grading.lms.columns import Column, decimal_mark, read_maximum
-from courselib.grading.lms.layouts import Lms
-from courselib.grading.lms.match import Matching, Submitter, match
-from courselib.grading.lms.roster import doubt_notice, worksheet_says_late
-from courselib.grading.lms.table import decimal
+from courselib.grading.roster.class_list import ClassList, Person, squash
+from courselib.grading.roster.matching import Matching, Submitter, match
+from courselib.grading.roster.students import doubt_notice, worksheet_says_late
+from courselib.grading.table import decimal
 
 _EXCUSED = ("ex", "excused", "exempt")
 
@@ -42,7 +42,7 @@ class Filled:
 
 
 def fill(
-    book: Book,
+    book: ClassList,
     column: Column,
     submitters: list[Submitter],
     scores: Mapping[str, float | str],
@@ -81,7 +81,9 @@ def fill(
     return filled
 
 
-def _refuse_wrong_file(book: Book, matching: Matching, submitters: Sequence[Submitter]) -> None:
+def _refuse_wrong_file(
+    book: ClassList, matching: Matching, submitters: Sequence[Submitter]
+) -> None:
     path = book.table.path
     if matching.other_worksheet:
         raise CourseError(

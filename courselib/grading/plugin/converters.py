@@ -16,10 +16,10 @@ from nbconvert.exporters import Exporter
 from nbgrader.converters import BaseConverter, NbGraderException
 
 from courselib.course import Course, CourseError
-from courselib.grading.batch import refresh
 from courselib.grading.gradebook import cells
-from courselib.grading.gradebook.book import open_book
 from courselib.grading.gradebook.database import lock
+from courselib.grading.gradebook.results import open_book
+from courselib.grading.pipeline import refresh
 
 
 class _Takeover(Exporter):
@@ -75,9 +75,11 @@ class Grader(_Takeover):
 
 class FeedbackWriter(_Takeover):
     def convert(self, name: str) -> None:
-        for standing in refresh(self.course, name):
-            if standing.outdated:
-                self.converter.log.warning("No page for %s: %s.", standing.student, standing.review)
+        for scorecard in refresh(self.course, name):
+            if scorecard.outdated:
+                self.converter.log.warning(
+                    "No page for %s: %s.", scorecard.student, scorecard.review
+                )
         self.converter.log.info("The feedback pages of %s are up to date.", name)
 
 

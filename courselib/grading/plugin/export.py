@@ -6,11 +6,11 @@ from nbgrader.api import Gradebook
 from nbgrader.plugins import ExportPlugin
 
 from courselib.course import Course, CourseError
-from courselib.grading.batch import refresh
-from courselib.grading.files import write_atomically
-from courselib.grading.gradebook import Standing
+from courselib.files import write_atomically
+from courselib.grading.gradebook import Scorecard
 from courselib.grading.gradebook.database import inert
-from courselib.grading.lms.table import spreadsheet
+from courselib.grading.pipeline import refresh
+from courselib.grading.table import spreadsheet
 
 COLUMNS = (
     *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
@@ -35,13 +35,13 @@ class Export(ExportPlugin):
         write_atomically(path, spreadsheet([COLUMNS, *rows]))
         self.log.info("Exported grades to %s", path)
 
-    def _rows(self, gradebook: Gradebook, name: str, standings: list[Standing]) -> list[list]:
+    def _rows(self, gradebook: Gradebook, name: str, scorecards: list[Scorecard]) -> list[list]:
         assignment = gradebook.find_assignment(name)
         people = {student.id: student for student in gradebook.students}
         times = {s.student_id: s.timestamp for s in assignment.submissions}
         wanted = {str(student) for student in self.student}
         rows = []
-        for s in standings:
+        for s in scorecards:
             if wanted and s.student not in wanted:
                 continue
             person = people.get(inert(s.student))

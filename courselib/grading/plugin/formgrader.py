@@ -10,11 +10,11 @@ from nbformat import NotebookNode, from_dict
 from nbgrader.server_extensions.formgrader.base import BaseHandler
 
 from courselib.course import Course, CourseError
-from courselib.grading import markup
 from courselib.grading.assignment import Cell, Role
-from courselib.grading.autograded import html_block, text_cell
-from courselib.grading.gradebook.book import open_book
 from courselib.grading.gradebook.database import inert
+from courselib.grading.gradebook.results import open_book
+from courselib.grading.pages import markup
+from courselib.grading.pages.autograded import html_block, text_cell
 
 _STYLE = """<style>
 .side-by-side { display: grid; grid-template-columns: 1fr 1fr; gap: 1.2em; }

@@ -1,13 +1,13 @@
 """Answers that are unusually alike, and answers that are like courselib's own source."""
 
 from courselib.grading.similarity.answers import Answers, Reader, library_functions
-from courselib.grading.similarity.matches import Case, Match, like_library, similar_students
+from courselib.grading.similarity.matches import Match, Resemblance, like_library, similar_students
 
 __all__ = [
     "Answers",
-    "Case",
     "Match",
     "Reader",
+    "Resemblance",
     "library_functions",
     "like_library",
     "similar_students",

@@ -35,10 +35,12 @@ class Match:
     striking: bool = True
 
 
-Case = list[tuple[str, Match]]  # all between the same students, each with its problem's title
+Resemblance = list[
+    tuple[str, Match]
+]  # all between the same students, each with its problem's title
 
 
-def similar_students(problems: Sequence[tuple[str, Answers]]) -> list[Case]:
+def similar_students(problems: Sequence[tuple[str, Answers]]) -> list[Resemblance]:
     """The least likely by chance is first."""
     cases: dict[tuple[str, ...], dict[int, Match]] = defaultdict(dict)
     for index, match in _same_again_and_again([answers for _, answers in problems]):
@@ -57,7 +59,7 @@ def similar_students(problems: Sequence[tuple[str, Answers]]) -> list[Case]:
     return sorted(found, key=_surprise, reverse=True)
 
 
-def _surprise(case: Case) -> float:
+def _surprise(case: Resemblance) -> float:
     return sum(match.surprise for _, match in case)
 
 

@@ -5,8 +5,8 @@ from datetime import datetime
 import pytest
 from nbgrader.api import Gradebook
 
-from courselib.grading import batch
-from courselib.grading.gradebook import standings
+from courselib.grading import pipeline
+from courselib.grading.gradebook import scorecards
 from tests.grading.courses import NAME, WRONG_SPREAD, hand_in, make_course, notebook
 from tests.grading.standin import use_standin
 
@@ -26,7 +26,7 @@ def gradebook(course):
 
 
 def test_scores_names_and_times_are_where_nbgrader_looks(course):
-    batch.grade(course, NAME)
+    pipeline.grade(course, NAME)
     with gradebook(course) as book:
         found = book.find_submission(NAME, "s1")
         assert (found.score, found.max_score, found.max_written_score) == (2, 9, 4)
@@ -38,12 +38,12 @@ def test_scores_names_and_times_are_where_nbgrader_looks(course):
 
 
 def test_marks_and_extra_credit_entered_through_nbgrader_count(course):
-    batch.grade(course, NAME)
+    pipeline.grade(course, NAME)
     with gradebook(course) as book:
         grade = book.find_grade("why", NAME, NAME, "s1")
         grade.manual_score, grade.extra_credit, grade.needs_manual_grade = 4, 0.5, False
         book.db.commit()
-        assert standings(course, NAME)[0].score == book.find_submission(NAME, "s1").score == 6.5
+        assert scorecards(course, NAME)[0].score == book.find_submission(NAME, "s1").score == 6.5
 
 
 @pytest.mark.filterwarnings("ignore:Object of type .* not in session")  # from add_submission
@@ -58,12 +58,12 @@ def test_a_gradebook_that_nbgrader_filled_keeps_its_marks(course, monkeypatch):
         grade = book.find_grade("why", NAME, NAME, "s1")
         grade.manual_score, grade.needs_manual_grade = 3, False
         book.db.commit()
-    assert batch.grade(course, NAME).standings[0].score == 5
+    assert pipeline.grade(course, NAME).scorecards[0].score == 5
 
 
 def test_a_student_whom_nbgrader_removed_is_graded_afresh(course):
-    batch.grade(course, NAME)
+    pipeline.grade(course, NAME)
     with gradebook(course) as book:
         book.remove_student("s1")
-    run = batch.grade(course, NAME)
-    assert (run.graded, run.standings[0].auto_score) == (1, 2)
+    run = pipeline.grade(course, NAME)
+    assert (run.graded, run.scorecards[0].auto_score) == (1, 2)

@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
-from courselib.grading.lms.intake import collect
-from courselib.grading.lms.layouts import Lms
-from courselib.grading.lms.samples import HANDED_IN, Person, Upload, write_download, zipped
+from courselib.grading.demo.lms_files import HANDED_IN, Person, Upload, write_download, zipped
+from courselib.grading.intake.collect import collect
+from courselib.grading.intake.layouts import Lms
 from tests.grading.courses import NAME
 
 FOUR = [Lms.CANVAS, Lms.MOODLE, Lms.BLACKBOARD, Lms.BRIGHTSPACE]

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from courselib.course import CourseError
-from courselib.grading.lms.book import Book
-from courselib.grading.lms.layouts import Lms
-from courselib.grading.lms.samples import Person, write_gradebook
-from courselib.grading.lms.table import Table, spreadsheet
+from courselib.grading.demo.lms_files import Person, write_gradebook
+from courselib.grading.intake.layouts import Lms
+from courselib.grading.roster.class_list import ClassList
+from courselib.grading.table import Table, spreadsheet
 
 PEOPLE = [Person(1), Person(2, last="Deuxième"), Person(3)]
 
@@ -36,7 +36,7 @@ SAVES = {
 
 
 def people(path):
-    book = Book.read(path)
+    book = ClassList.read(path)
     return book.lms, [(person.name, person.aliases) for person in book.rows]
 
 
@@ -49,7 +49,7 @@ def test_a_file_that_went_through_a_spreadsheet_reads_the_same(tmp_path, lms, sa
     assert people(tmp_path / "saved.csv") == people(clean)
     assert people(clean)[0] == lms
     assert len(people(clean)[1]) == 3
-    assert Book.read(tmp_path / "saved.csv").table.with_column(0, {}) == data
+    assert ClassList.read(tmp_path / "saved.csv").table.with_column(0, {}) == data
 
 
 @pytest.mark.parametrize(
@@ -69,12 +69,12 @@ def test_a_file_that_went_through_a_spreadsheet_reads_the_same(tmp_path, lms, sa
 def test_a_file_that_cannot_be_trusted_is_refused_with_the_cause(tmp_path, data, message):
     (tmp_path / "roster.csv").write_bytes(data)
     with pytest.raises(CourseError, match=message):
-        Book.read(tmp_path / "roster.csv")
+        ClassList.read(tmp_path / "roster.csv")
 
 
 def test_ids_keep_their_zeros_and_lose_a_spreadsheets_wrapping(tmp_path):
     (tmp_path / "roster.csv").write_bytes(b'student\n007\n"=""008"""\n\'009\n4101.0\n"4,102"\n')
-    ids = [person.id for person in Book.read(tmp_path / "roster.csv").rows]
+    ids = [person.id for person in ClassList.read(tmp_path / "roster.csv").rows]
     assert ids == ["007", "008", "009", "4101", "4102"]
 
 

@@ -1,13 +1,13 @@
 import pytest
 
 from courselib.course import CourseError
-from courselib.grading.lms.book import Book
 from courselib.grading.lms.columns import Column, find_column, read_maximum
+from courselib.grading.roster.class_list import ClassList
 
 
 def book_of(tmp_path, text):
     (tmp_path / "lms.csv").write_text(text, encoding="utf-8")
-    return Book.read(tmp_path / "lms.csv")
+    return ClassList.read(tmp_path / "lms.csv")
 
 
 def choose(tmp_path, titles, wanted=None):

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 from courselib.course import CourseError
-from courselib.grading.lms import archive
-from courselib.grading.lms.intake import collect
-from courselib.grading.lms.layouts import Lms
-from courselib.grading.lms.roster import Roster
-from courselib.grading.lms.samples import Person, Upload, write_download, zipped
+from courselib.grading.demo.lms_files import Person, Upload, write_download, zipped
+from courselib.grading.intake import archive
+from courselib.grading.intake.collect import collect
+from courselib.grading.intake.layouts import Lms
+from courselib.grading.roster.students import Roster
 from tests.grading.courses import NAME, hand_in, make_course
 from tests.grading.lms.helpers import (
     FILE,

@@ -2,10 +2,10 @@
 
 import pytest
 
-from courselib.grading.lms.archive import open_download
-from courselib.grading.lms.intake import collect
-from courselib.grading.lms.layouts import Claim, Lms, recognise
-from courselib.grading.lms.samples import zipped
+from courselib.grading.demo.lms_files import zipped
+from courselib.grading.intake.archive import open_download
+from courselib.grading.intake.collect import collect
+from courselib.grading.intake.layouts import Claim, Lms, recognise
 from tests.grading.courses import NAME
 from tests.grading.lms.helpers import handed_in, take_files
 

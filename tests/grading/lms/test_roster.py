@@ -3,9 +3,9 @@ from datetime import datetime
 import pytest
 
 from courselib.course import CourseError
-from courselib.grading.lms.layouts import Lms
-from courselib.grading.lms.roster import Roster
-from courselib.grading.lms.samples import Person, Upload, write_gradebook
+from courselib.grading.demo.lms_files import Person, Upload, write_gradebook
+from courselib.grading.intake.layouts import Lms
+from courselib.grading.roster.students import Roster
 from tests.grading.courses import NAME, hand_in
 from tests.grading.lms.helpers import FILE, FOUR, ONE, THREE, TWO, configure, take, upload
 

@@ -10,9 +10,9 @@ from nbgrader.apps import NbGraderAPI
 from traitlets.config.loader import PyFileConfigLoader
 
 from courselib.cli import main
-from courselib.grading import batch
-from courselib.grading.feedback import page_path
-from courselib.grading.gradebook import standings
+from courselib.grading import pipeline
+from courselib.grading.gradebook import scorecards
+from courselib.grading.pages.feedback import page_path
 from tests.grading.courses import (
     NAME,
     SECRETS,
@@ -73,7 +73,7 @@ def test_autograde_is_confined_and_handles_damaged_files_with_no_gradebook(cours
     hand_in(course, "s3", b"%PDF-1.7", "ps0.pdf")
     hand_in(course, "s4", notebook())
     nbgrader(course, "autograde", NAME, "--CourseDirectory.student_id_exclude=s4")
-    found = standings(course, NAME)
+    found = scorecards(course, NAME)
     assert [(s.auto_score, s.outdated) for s in found] == [
         (2, False),
         (None, False),
@@ -86,7 +86,7 @@ def test_autograde_is_confined_and_handles_damaged_files_with_no_gradebook(cours
 def test_autograde_runs_nothing_if_the_plug_in_cannot_be_loaded(course, monkeypatch):
     use_standin(monkeypatch)
     hand_in(course, "s1", notebook())
-    batch.grade(course, NAME)
+    pipeline.grade(course, NAME)
     data, escape = escaping_notebook(course)
     hand_in(course, "s1", data)
     config = course.root / "nbgrader_config.py"
@@ -98,15 +98,15 @@ def test_autograde_runs_nothing_if_the_plug_in_cannot_be_loaded(course, monkeypa
 def test_generate_builds_a_changed_assignment_and_marks_stay(course, api, monkeypatch):
     use_standin(monkeypatch)
     hand_in(course, "s1", notebook())
-    batch.grade(course, NAME)
+    pipeline.grade(course, NAME)
     mark(course, "s1", "why", 3, "Kept.")
     added = cell("test_more", "code", "assert spread([1, 1]) == 0", points=1)
     edit_source(course, lambda cells: cells.update(test_more=added))
     outcome = api(course.root).generate_assignment(NAME)
     assert outcome["success"], outcome["log"]
     assert main(["build", "--check", NAME]) == 0
-    [standing] = batch.grade(course, NAME).standings
-    assert (standing.score, standing.comments) == (9, {"why": "Kept."})
+    [scorecard] = pipeline.grade(course, NAME).scorecards
+    assert (scorecard.score, scorecard.comments) == (9, {"why": "Kept."})
 
 
 def test_generate_refuses_a_mistyped_marker_and_keeps_the_release(course, api):
@@ -124,7 +124,7 @@ def test_export_leaves_unknown_scores_empty(course, monkeypatch):
     use_standin(monkeypatch)
     for student, data in {"=1+1": notebook(why=""), "s2": notebook(), "s3": b""}.items():
         hand_in(course, student, data)
-    batch.grade(course, NAME)
+    pipeline.grade(course, NAME)
     nbgrader(course, "export")
     with (course.root / "grades.csv").open(encoding="utf-8-sig") as file:
         rows = [(row["student_id"], row["score"]) for row in csv.DictReader(file)]
@@ -148,15 +148,15 @@ def test_a_round_through_the_exchange_returns_our_page(course, api, tmp_path, mo
     as_student("FetchAssignment")
     as_student("Submit")
     assert api(course.root).collect(NAME)["success"]
-    [standing] = batch.grade(course, NAME).standings
-    assert api(course.root).get_autograded_students(NAME) == {standing.student}
+    [scorecard] = pipeline.grade(course, NAME).scorecards
+    assert api(course.root).get_autograded_students(NAME) == {scorecard.student}
 
-    mark(course, standing.student, "why", 4, "Well argued.")
+    mark(course, scorecard.student, "why", 4, "Well argued.")
     assert api(course.root).generate_feedback(NAME)["success"]
     assert api(course.root).release_feedback(NAME)["success"]
     as_student("FetchFeedback")
     [fetched] = home.rglob("*.html")
     text = fetched.read_text(encoding="utf-8")
-    assert text == page_path(course, standing.student, NAME).read_text(encoding="utf-8")
+    assert text == page_path(course, scorecard.student, NAME).read_text(encoding="utf-8")
     assert "Well argued." in text
     assert not [secret for secret in SECRETS if secret in text]

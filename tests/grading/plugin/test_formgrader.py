@@ -11,9 +11,9 @@ import time
 import pytest
 
 from courselib.cli import main
-from courselib.grading import batch
-from courselib.grading.feedback import page_path
-from courselib.grading.gradebook import standings
+from courselib.grading import pipeline
+from courselib.grading.gradebook import scorecards
+from courselib.grading.pages.feedback import page_path
 from tests.grading.courses import (
     ACTIVE_ID,
     ACTIVE_TEXT,
@@ -58,7 +58,7 @@ def course(tmp_path_factory):
     hand_in(course, ACTIVE_ID, active_notebook())
     with (course.root / "roster.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("id", "name"), ("s1", ""), (ACTIVE_ID, f"{ACTIVE_ID}, x")])
-    batch.grade(course, NAME)
+    pipeline.grade(course, NAME)
     return course
 
 
@@ -153,5 +153,5 @@ def test_the_autograde_button_uses_the_confined_engine(page, visit, course):
     visit(f"manage_submissions/{NAME}")
     page.locator("tr", has_text="s3").locator(".autograde a").click()
     assert "Successfully autograded" in page.locator(".modal-body").inner_text()
-    assert next(s for s in standings(course, NAME) if s.student == "s3").auto_score == 2
+    assert next(s for s in scorecards(course, NAME) if s.student == "s3").auto_score == 2
     assert not escape.exists()

@@ -1,0 +1,1 @@
+"""A generated class, for `course demo`."""

@@ -1,0 +1,1 @@
+"""From the files of one submission to its result."""

@@ -1,0 +1,122 @@
+"""Grades many submissions on all cores."""
+
+import atexit
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from multiprocessing.connection import wait as wait_for_any
+from pathlib import Path
+from typing import Any
+
+from courselib.course import CourseError
+from courselib.grading.assignment import Assignment
+from courselib.grading.engine.judge import Judge, require_confinement
+from courselib.grading.result import Result
+from courselib.runner.limits import Limits
+
+Finish = Callable[[str, Result], Any]
+
+_SUBMISSIONS_WORTH_A_WORKER = 8  # a worker takes seconds to warm up
+_QUEUED_PER_WORKER = 4
+_judge: Judge | CourseError  # a worker's own
+
+
+def grade_all(
+    assignment: Assignment,
+    paths: Mapping[str, Path],
+    limits: Limits,
+    *,
+    confined: bool = True,
+    finish: Finish | None = None,
+) -> Iterator[tuple[str, Any]]:
+    """Each key with its Result, as they finish; or with what `finish` makes of it in the worker."""
+    if paths and confined:
+        require_confinement()
+    left = dict(paths)
+    alone = False  # after a worker dies, one at a time shows which submission it was on
+    while left:
+        count = 1 if alone else min(cores(), len(left) // _SUBMISSIONS_WORTH_A_WORKER + 1)
+        queued = 1 if alone else count * _QUEUED_PER_WORKER
+        try:
+            with workers(count, _start_judge, assignment, limits, confined) as pool:
+                for key, result in _in_turn(pool, dict(left), queued, finish):
+                    del left[key]
+                    yield key, result
+        except BrokenProcessPool:
+            if alone:
+                key = next(iter(left))
+                del left[key]
+                failed = Result(review="the grader failed, not the student: it died", retry=True)
+                yield key, finish(key, failed) if finish else failed
+            alone = not alone
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def workers(count: int, *start: Any) -> Iterator[ProcessPoolExecutor]:
+    """Fresh processes that never outlive this one. `start` is a function and its arguments."""
+    # Read when NumPy loads. Its threads would only compete with the other workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker, start)
+    try:
+        yield pool
+    except BaseException:
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _in_turn(
+    pool: ProcessPoolExecutor, paths: dict[str, Path], queued: int, finish: Finish | None
+) -> Iterator[tuple[str, Any]]:
+    """Only a few at a time are handed out, so memory does not grow with the class."""
+    running: set[Future[tuple[str, Any]]] = set()
+    for number, (key, path) in enumerate(paths.items(), start=1):
+        running.add(pool.submit(_grade, key, path, finish))
+        while len(running) >= (queued if number < len(paths) else 1):
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in done)
+
+
+def _start_worker(start: Callable[..., None] | None = None, *arguments: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process decides what Ctrl-C means
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    if start:
+        start(*arguments)
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    wait_for_any([parent.sentinel])
+    os._exit(1)
+
+
+def _start_judge(assignment: Assignment, limits: Limits, confined: bool) -> None:
+    global _judge
+    try:
+        _judge = Judge(assignment, limits, confined).__enter__()
+        atexit.register(_judge.__exit__)
+    except CourseError as error:
+        _judge = error
+
+
+def _grade(key: str, path: Path, finish: Finish | None) -> tuple[str, Any]:
+    if isinstance(_judge, CourseError):
+        raise _judge
+    try:
+        result = _judge.grade(path.read_bytes())
+    except OSError as error:
+        result = Result(review=f"{path.name} could not be read ({error.strerror})", retry=True)
+    return key, finish(key, result) if finish else result

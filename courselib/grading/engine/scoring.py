@@ -1,0 +1,131 @@
+"""What a test cell earns, and what the student is told. A point needs evidence of a pass."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from courselib.checks.check import Check
+from courselib.checks.diagnosis import Symptoms
+from courselib.checks.marking import mark, review
+from courselib.checks.rules import REFERENCE, RuledOut, explain
+from courselib.checks.subject import Stopped
+from courselib.checks.verdict import Verdict
+from courselib.grading.assignment import Assignment
+from courselib.grading.engine.answer_key import symptoms
+from courselib.grading.specimens import specimens
+from courselib.notebook.cells import Cell
+from courselib.runner.launch import GraderFault
+from courselib.runner.session import Session
+from courselib.runner.trusted_tests import TrustedTests, describe_failure
+
+
+@dataclass
+class CellScore:
+    earned: float = 0.0
+    verdict: Verdict = field(default_factory=Verdict)
+    stand_ins: dict[str, Check] = field(default_factory=dict)  # earlier problems that were wrong
+    stop: str = ""  # in our words, why a hidden call was cut short
+    error: BaseException | None = None  # may hold a hidden case: for staff, never for a result
+
+
+class Scorer:
+    """Keeps each check from its first run, so that the reference's answers are computed once."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        self.specimens = specimens(assignment)
+        self.hidden = TrustedTests(assignment.cells, hidden=True)
+        self.public = TrustedTests(assignment.cells, hidden=False)
+        self.checks: dict[str, Check] = {}
+        self._symptoms: dict[str, list[Symptoms]] = {}
+
+    def score(self, cell: Cell, session: Session, wrong_so_far: dict[str, Check]) -> CellScore:
+        """Run the whole test cell. Nothing that their code prints, raises or returns is kept."""
+        outcome = CellScore(stand_ins=dict(wrong_so_far))
+
+        def host(check: Check) -> float:
+            with _our_fault(cell):
+                outcome.verdict = mark(self._prepared(cell, check), session, wrong_so_far)
+            return outcome.verdict.earned
+
+        session.begin_problem()
+        try:
+            value = self.hidden.run(cell, host)
+        except RuledOut as error:
+            outcome.verdict, outcome.error = (
+                Verdict(messages=(explain(RuledOut(REFERENCE)),)),
+                error,
+            )
+        except (Exception, SystemExit, Stopped) as error:
+            outcome.verdict, outcome.error = Verdict(), error
+        else:
+            swallowed_a_stop = session.stops and not outcome.verdict.aspects
+            outcome.earned = 0.0 if swallowed_a_stop else _points(value, cell)
+        outcome.stop = session.stops[0] if session.stops else ""
+        return outcome
+
+    def explain(self, cell: Cell, session: Session, outcome: CellScore) -> Verdict:
+        """Find words for lost points, in a process that has never seen a hidden case."""
+        verdict, found = outcome.verdict, [Verdict()]
+
+        def host(_: Check) -> float | None:
+            with _our_fault(cell):
+                found.append(self._review(cell, session, outcome))
+            return None
+
+        session.begin_problem()
+        try:
+            self.public.run(cell, host)
+        except (Exception, SystemExit, Stopped, RuledOut) as error:
+            found.append(describe_failure(error, cell))
+        told = found[-1]
+        messages = tuple(dict.fromkeys(verdict.messages + told.messages))
+        if outcome.earned < cell.points and not told.messages and (verdict.earned or not messages):
+            reason = f": {outcome.stop}" if outcome.stop else ""
+            messages += (f"The visible check passes, but a hidden test does not{reason}.",)
+        return replace(told, aspects=verdict.aspects, messages=messages)
+
+    def _review(self, cell: Cell, session: Session, outcome: CellScore) -> Verdict:
+        if (check := self.checks.get(cell.id)) is None:
+            return Verdict()
+        if cell.id not in self._symptoms:
+            self._symptoms[cell.id] = symptoms(check, self.specimens)
+        failed = [aspect.name for aspect in outcome.verdict.aspects if not aspect.passed]
+        spares = [
+            trial for name in failed or check.spare_trials for trial in check.spare_trials[name]
+        ]
+        with session.replacing({name: c.stand_in() for name, c in outcome.stand_ins.items()}):
+            return review(check, session, self._symptoms[cell.id], spares)
+
+    def _prepared(self, cell: Cell, check: Check) -> Check:
+        if cell.id not in self.checks:
+            # Now, while the names that the cell has defined still mean what it meant.
+            _ = check.public_trials, check.graded_trials, check.spare_trials
+            self.checks[cell.id] = check
+        if self.checks[cell.id].name != check.name:
+            raise RuntimeError("a test cell can hold only one Check")
+        return self.checks[cell.id]
+
+
+@contextmanager
+def _our_fault(cell: Cell) -> Iterator[None]:
+    """A check catches all that the student's function raises, so what escapes it is ours."""
+    try:
+        yield
+    except Exception as error:
+        raise GraderFault(f"test cell {cell.id} failed with {type(error).__name__}") from error
+
+
+def _points(value: Any, cell: Cell) -> float:
+    """A final number is partial credit, as in nbgrader. But False and NaN earn nothing."""
+    if isinstance(value, np.ndarray | np.generic) and value.size == 1:
+        value = value.item()
+    if isinstance(value, bool):
+        return cell.points * value
+    if not isinstance(value, int | float):
+        return cell.points
+    if value > cell.points + 1e-9:
+        raise GraderFault(f"test cell {cell.id} gave more than its {cell.points:g} points")
+    return min(float(value), cell.points) if value > 0 else 0.0

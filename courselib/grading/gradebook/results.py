@@ -1,0 +1,111 @@
+"""One assignment's part of the gradebook, and the results stored in it."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from courselib.checks.verdict import Aspect, Mistake, Verdict
+from courselib.course import Course, CourseError
+from courselib.grading.assignment import Assignment
+from courselib.grading.gradebook import versions
+from courselib.grading.gradebook.database import connect
+from courselib.grading.result import Problem, Result, Written
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that decides a result."""
+
+    files: str  # the hash of the submitted folder
+    fingerprint: str
+    limits: str
+    confined: bool
+
+
+@dataclass(frozen=True)
+class StoredResult:
+    """A stored result. Its notebook is not here but in autograded/."""
+
+    submission: str  # the id of nbgrader's submitted_notebook
+    inputs: Inputs
+    result: Result
+
+
+@dataclass
+class Book:
+    db: sqlite3.Connection
+    assignment: Assignment
+    _edits: dict[str, list[str]] = field(default_factory=dict)
+
+    def students(self) -> list[str]:
+        """The gradebook's ids of those who have a result."""
+        rows = self.db.execute(f"SELECT s.student_id {_RESULTS}", [self.assignment.name])
+        return [row[0] for row in rows]
+
+    def entry(self, student: str) -> StoredResult | None:
+        query = f"SELECT r.* {_RESULTS} AND s.student_id = ?"
+        row = self.db.execute(query, [self.assignment.name, student]).fetchone()
+        if row is None:
+            return None
+        inputs = Inputs(row["files"], row["fingerprint"], row["limits"], bool(row["confined"]))
+        return StoredResult(row["submission"], inputs, decode(row["result"]))
+
+    def edits_since(self, fingerprint: str) -> list[str]:
+        """How the assignment has changed, in ways that could change a score."""
+        if fingerprint not in self._edits:
+            old = versions.earlier(self.db, self.assignment.course, fingerprint)
+            self._edits[fingerprint] = versions.differences(old, self.assignment)
+        return self._edits[fingerprint]
+
+
+_RESULTS = """
+    FROM assignment a JOIN submitted_assignment s ON s.assignment_id = a.id
+    JOIN submitted_notebook n ON n.assignment_id = s.id
+    JOIN courselib_result r ON r.submission = n.id
+    WHERE a.name = ?"""
+
+
+@contextmanager
+def open_book(course: Course, name: str) -> Iterator[Book]:
+    course.source(name)  # an unknown assignment must not leave an empty gradebook behind
+    with connect(course) as db:
+        yield Book(db, versions.current(db, course, name))
+
+
+@contextmanager
+def open_graded_book(course: Course, name: str) -> Iterator[Book]:
+    course.source(name)
+    if course.gradebook.exists():
+        with open_book(course, name) as book:
+            if book.students():
+                yield book
+                return
+    raise CourseError(f"{name} has not been graded yet: run `course grade {name}`.")
+
+
+def encode(result: Result) -> str:
+    return json.dumps({k: v for k, v in vars(result).items() if k != "notebook"}, default=vars)
+
+
+def decode(text: str) -> Result:
+    fields = _with_tuples(json.loads(text))
+    fields["problems"] = tuple(
+        Problem(**problem | {"verdict": _verdict(problem["verdict"])})
+        for problem in fields["problems"]
+    )
+    fields["written"] = tuple(Written(**written) for written in fields["written"])
+    return Result(**fields)
+
+
+def _verdict(stored: dict[str, Any]) -> Verdict:
+    fields = _with_tuples(stored)
+    fields["aspects"] = tuple(Aspect(**aspect) for aspect in fields["aspects"])
+    fields["mistake"] = fields["mistake"] and Mistake(**fields["mistake"])
+    return Verdict(**fields)
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()}

@@ -1,0 +1,94 @@
+"""An assignment's cells, each with the role that nbgrader's metadata gives it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+from courselib.notebook.key_text import KEY
+
+DEFINITION = re.compile(r"^[ \t]*(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*=(?!=)", re.MULTILINE)
+
+
+class Role(Enum):
+    GIVEN = "given"  # text, or code that the students only run
+    ANSWER = "answer"  # code that test cells grade
+    WRITTEN = "written"  # an answer that a person marks
+    TASK = "task"  # a statement that a person gives marks for
+    TEST = "test"
+
+
+@dataclass(frozen=True)
+class Cell:
+    # nbgrader's grade_id, or the Jupyter id where there is none. In an assignment of several
+    # notebooks, where those may repeat, it starts with the notebook's name and a slash.
+    id: str
+    jupyter_id: str
+    role: Role
+    kind: str  # "code", "markdown" or "raw"
+    source: str  # with solutions and hidden tests, where the notebook has them
+    starter: str  # without them
+    points: float
+    metadata: dict[str, Any]  # as released, with nbgrader's checksum
+    notebook: str = ""  # its file's name without .ipynb
+
+    @property
+    def grade_id(self) -> str:
+        """Its name within its own notebook, and in nbgrader's tables."""
+        return self.metadata.get("nbgrader", {}).get("grade_id") or self.jupyter_id
+
+    @classmethod
+    def of(
+        cls, source: Mapping[str, Any], released: Mapping[str, Any], notebook: str = ""
+    ) -> "Cell":
+        marks = source["metadata"].get("nbgrader", {})
+        if marks.get("task"):
+            role = Role.TASK
+        elif marks.get("solution"):
+            role = Role.WRITTEN if marks.get("grade") else Role.ANSWER
+        else:
+            role = Role.TEST if marks.get("grade") else Role.GIVEN
+        jupyter_id = source.get("id", "")
+        return cls(
+            id=marks.get("grade_id") or jupyter_id,
+            jupyter_id=jupyter_id,
+            role=role,
+            kind=source["cell_type"],
+            source="".join(source["source"]),
+            starter="".join(released["source"]),
+            points=0.0 if role in (Role.GIVEN, Role.ANSWER) else float(marks.get("points", 0)),
+            metadata=dict(released["metadata"]),
+            notebook=notebook,
+        )
+
+    @cached_property
+    def defines(self) -> tuple[str, ...]:
+        """The functions, or else the variables, that an answer cell is there to define."""
+        for text in (self.starter, self.source):
+            for pattern in (r"^(?:def|class) +(\w+)", r"^(\w+) *=(?!=)"):
+                if names := re.findall(pattern, text, re.MULTILINE):
+                    return tuple(names)
+        return ()
+
+    @cached_property
+    def essence(self) -> str:
+        return essence(self.starter)
+
+    def without_stub(self, text: str) -> str:
+        """`text` less the unfinished starter code, whatever comments were typed into that."""
+        if "NotImplementedError" not in self.starter:
+            return text
+        lines = [re.escape(line) for line in self.essence.split("\n") if not line.startswith("#")]
+        return re.sub("^" + r"(?:\s|#.*+)*+".join(lines), "", text, flags=re.MULTILINE)
+
+    @property
+    def runs(self) -> bool:
+        """A given cell that only illustrates is tagged as nbclient expects, and costs no time."""
+        return self.kind == "code" and "skip-execution" not in self.metadata.get("tags", ())
+
+
+def essence(text: str) -> str:
+    """What is left of a cell when editors' white space and a check's key are set aside."""
+    return "\n".join(filter(None, map(str.strip, KEY.sub("", text, count=1).split("\n"))))

@@ -1,0 +1,196 @@
+"""`course grade ZIP`, then `course export`, with a stand-in for the engine."""
+
+import csv
+import zipfile
+
+import pytest
+
+from courselib.cli import main
+from courselib.grading.demo.lms_files import Person, write_download, write_gradebook
+from courselib.grading.intake.layouts import Lms
+from tests.grading.courses import NAME, STARTERS, WRONG_SPREAD, hand_in, make_course, mark, notebook
+from tests.grading.lms.helpers import FOUR, ONE, TWO, configure, upload
+from tests.grading.standin import use_standin
+
+TITLE = "Problem set 0"
+FIVE = notebook(why=STARTERS["why"])  # of 9, with nothing to mark
+TWO_POINTS = notebook(why=STARTERS["why"], spread=WRONG_SPREAD)
+PEOPLE = [Person(number) for number in range(1, 7)]
+WORK = [FIVE, TWO_POINTS, notebook(**STARTERS), notebook(), b"{"]  # and the sixth is missing
+
+
+@pytest.fixture
+def course(tmp_path, monkeypatch):
+    use_standin(monkeypatch)
+    monkeypatch.chdir(tmp_path)
+    return make_course(tmp_path)
+
+
+@pytest.fixture
+def export(capsys):
+    def run(*options, status=0):
+        capsys.readouterr()
+        assert main(["export", NAME, "-o", "out.csv", *options]) == status
+        return "".join(capsys.readouterr())
+
+    return run
+
+
+def grade(course, lms, people=PEOPLE, work=WORK, **options):
+    uploads = [upload(person, data) for person, data in zip(people, work, strict=False)]
+    download = write_download(course.root / "download.zip", lms, uploads, **options)
+    assert main(["grade", NAME, str(download)]) == 0
+
+
+def gradebook(course, lms, people=PEOPLE, **options):
+    return write_gradebook(course.root / "lms.csv", lms, people, TITLE, **options)
+
+
+def rows(name="out.csv"):
+    with open(name, encoding="utf-8-sig", newline="") as file:  # noqa: PTH123
+        return list(csv.reader(file))
+
+
+def filled():
+    """The assignment's cell in each student's row."""
+    header, *body = rows()
+    column = next(i for i, cell in enumerate(header) if TITLE in cell or cell == "Grade")
+    return [row[column] for row in body if any("student0" in cell for cell in row)]
+
+
+def test_the_plain_export_has_every_status_and_leaves_the_unknown_empty(course, export):
+    gradebook(course, Lms.PLAIN).rename("roster.csv")
+    grade(course, Lms.PLAIN)
+    export()
+    header, *body = rows()
+    assert (
+        ",".join(header)
+        == "student,auto_score,manual_score,late_penalty,score,max_score,status,note"
+    )
+    assert [row[:-1] for row in body] == [
+        ["student01", "5", "0", "0", "5", "9", "graded"],
+        ["student02", "2", "0", "0", "2", "9", "graded"],
+        ["student03", "0", "0", "0", "0", "9", "graded"],
+        ["student04", "5", "", "0", "", "9", "needs_marking"],
+        ["student05", "", "", "", "", "9", "needs_review"],
+        ["student06", "", "", "", "", "9", "missing"],
+    ]
+    assert "not a readable notebook" in body[4][-1]
+
+
+def test_ids_stay_text(course, export):
+    for student in ("=1+1", "007", "07, Student"):
+        hand_in(course, student, FIVE)
+    assert main(["grade", NAME]) == 0
+    export()
+    assert [(row[0], row[4]) for row in rows()[1:]] == [
+        ("007", "5"),
+        ("07, Student", "5"),
+        ("'=1+1", "5"),
+    ]
+
+
+@pytest.mark.parametrize("lms", FOUR)
+def test_two_commands_fill_only_the_final_scores_and_change_no_other_byte(course, export, lms):
+    grade(course, lms)
+    before = gradebook(course, lms, maximum=18).read_bytes()
+    said = export("--into", "lms.csv")
+    assert filled() == ["10", "4", "0", "", "", ""]
+    changed = [
+        (a, b)
+        for x, y in zip(rows("lms.csv"), rows(), strict=True)
+        for a, b in zip(x, y, strict=True)
+        if a != b
+    ]
+    assert changed == [("", "10"), ("", "4"), ("", "0")]
+    assert len((course.root / "out.csv").read_bytes()) == len(before) + len("1040")
+    assert (course.root / "lms.csv").read_bytes() == before
+    for why, number in [("needs marking", "04"), ("needs review", "05"), ("missing", "06")]:
+        assert any(f"Not filled, {why}:" in line and number in line for line in said.split("\n"))
+    assert len(zipfile.ZipFile(course.feedback / f"{NAME}.zip").namelist()) == 3
+
+
+def test_a_mark_and_a_due_date_given_after_grading_reach_the_file_and_the_pack(course, export):
+    grade(course, Lms.BLACKBOARD)
+    mark(course, "student04", "why", 3, "Nearly.")
+    configure(
+        course, 'timezone = "UTC"\nlate.percent_per_day = 10\nassignments.ps0.due = 2027-02-04'
+    )
+    gradebook(course, Lms.BLACKBOARD)
+    export("--into", "lms.csv")
+    assert filled() == ["45.56", "12.22", "0", "78.89", "", ""]
+    assert b"Nearly." in zipfile.ZipFile(course.feedback / f"{NAME}.zip").read("student04.html")
+
+
+@pytest.mark.parametrize("lms", [Lms.CANVAS, Lms.MOODLE, Lms.BLACKBOARD])
+def test_namesakes_each_get_their_own_score(course, export, lms):
+    twins = [ONE, Person(2, last="01")]
+    grade(course, lms, twins)
+    gradebook(course, lms, twins[::-1], maximum=9)
+    export("--into", "lms.csv")
+    assert filled() == ["2", "5"]
+
+
+@pytest.mark.parametrize("submitting", [2, 3])
+def test_brightspace_namesakes_are_never_guessed_and_one_line_settles_it(
+    course, export, submitting
+):
+    people = [TWO, ONE, Person(3, last="01")]
+    grade(course, Lms.BRIGHTSPACE, people[:submitting])
+    gradebook(course, Lms.BRIGHTSPACE, people, maximum=9)
+    assert "202001 (Student 01) could be student01 or student03" in export("--into", "lms.csv")
+    assert filled() == ["5", "", ""]
+    configure(course, '[students]\n"202001" = "student01"')
+    export("--into", "lms.csv")
+    assert filled() == ["5", "2", "0" if submitting == 3 else ""]
+
+
+def test_a_brightspace_file_id_that_is_someone_elses_org_id_misleads_nobody(course, export):
+    grade(course, Lms.BRIGHTSPACE, [ONE])
+    path = gradebook(course, Lms.BRIGHTSPACE, [ONE, TWO], maximum=9)
+    path.write_bytes(path.read_bytes().replace(b"0000002", b"202001"))
+    export("--into", "lms.csv")
+    assert filled() == ["5", ""]
+
+
+def test_excused_students_and_grades_that_we_cannot_replace_stay(course, export):
+    grade(course, Lms.CANVAS)
+    path = gradebook(course, Lms.CANVAS, maximum=9)
+    data = path.read_bytes().replace(b"5.50,,", b"5.50,EX,").replace(b"6.00,,", b"6.00,1.00,")
+    path.write_bytes(data.replace(b"7.50,,", b"7.50,8.00,"))
+    said = export("--into", "lms.csv")
+    assert filled() == ["EX", "2", "0", "", "8.00", ""]
+    assert "4102 (02, Student) 1.00 to 2" in said
+    assert "4105 (05, Student) [keeps its 8.00]" in said
+
+
+def test_a_german_worksheet_keeps_its_encoding_separator_and_decimal_comma(course, export):
+    grade(course, Lms.MOODLE, [ONE])
+    text = (
+        "ID;Vollständiger Name;Status;Bewertung;Bestwertung;Bewertung kann geändert werden;"
+        "Zuletzt geändert (Abgabe);Zuletzt geändert (Bewertung)\r\n"
+        "Teilnehmer/in10001;Student 01;Abgegeben;{};10,00;Ja;Freitag, 5. Februar 2027, 09:30;-\r\n"
+        "Teilnehmer/in10002;Student 02;Keine Abgabe;;10,00;Ja;-;-"
+    )
+    (course.root / "lms.csv").write_bytes(text.format("").encode("cp1252"))
+    export("--into", "lms.csv")
+    assert (course.root / "out.csv").read_bytes() == text.format("5,56").encode("cp1252")
+
+
+def test_the_wrong_file_is_refused_and_nothing_is_written(course, export):
+    grade(course, Lms.MOODLE, item=2)
+    gradebook(course, Lms.MOODLE, item=1)
+    assert "worksheet of another assignment" in export("--into", "lms.csv", status=1)
+    gradebook(course, Lms.CANVAS, [Person(50)])
+    assert "Nobody in lms.csv matches" in export("--into", "lms.csv", status=1)
+    assert not (course.root / "out.csv").exists()
+
+
+@pytest.mark.parametrize("out", ["./lms.csv", "roster.csv", "gradebook.db", "download.zip"])
+def test_no_input_is_overwritten(course, export, out):
+    grade(course, Lms.CANVAS)
+    (course.root / "roster.csv").write_bytes(gradebook(course, Lms.CANVAS).read_bytes())
+    export()
+    before = (course.root / out).read_bytes()
+    export("--into", "lms.csv", "-o", out, status=1)
+    assert (course.root / out).read_bytes() == before

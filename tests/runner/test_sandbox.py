@@ -1,0 +1,174 @@
+"""What confined code cannot do, tried on files and listeners that these tests create."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+import courselib
+from courselib.runner import sandbox
+from courselib.runner.launch import Launcher
+from courselib.runner.limits import Limits
+from courselib.runner.sandbox import paths
+from courselib.runner.session import Session, Usage
+
+pytestmark = pytest.mark.skipif(
+    bool(sandbox.unavailable()) and not os.environ.get("CI"), reason="needs confinement"
+)
+LIMITS = Limits(call_seconds=3, file_mb=2, threads=8, output_kb=1)
+
+
+@pytest.fixture(scope="module")
+def launcher():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LMS_TOKEN", "instructors-secret")
+        launcher = Launcher(LIMITS, confined=True)
+    yield launcher
+    launcher.close()
+
+
+def run(launcher, code):
+    with Session(launcher, Usage()) as session:
+        return "".join(text for _, text in session.run_cell(f"import os\n{code}", keep=True))
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        "open(path).read()",
+        "os.listdir(os.path.dirname(path))",
+        "open(path, 'a').write('x')",
+        "os.open(path, os.O_RDONLY | os.O_TRUNC)",
+        "open(path + '.new', 'w')",
+        "os.truncate(path, 0)",
+        "os.remove(path)",
+        "os.rename(path, 'mine')",
+        "os.link(path, 'mine')",
+        "os.symlink(path, 'mine')",
+        "os.chmod(path, 0)",
+        "os.utime(path, (0, 0))",
+    ],
+)
+def test_a_file_outside_the_scratch_folder_is_out_of_reach(launcher, tmp_path, attempt):
+    secret = tmp_path / "gradebook.db"
+    secret.write_text("grades")
+    before = secret.stat()
+    assert "PermissionError" in run(launcher, f"path = {str(secret)!r}\n{attempt}")
+    assert (list(tmp_path.iterdir()), secret.stat()) == ([secret], before)
+
+
+def test_the_reference_is_neither_loaded_nor_readable(launcher):
+    assert "PermissionError" in run(launcher, f"open({courselib.inference.__file__!r})")
+    loaded = run(
+        launcher,
+        "import sys\n"
+        "[name for name in sys.modules if 'courselib.' in name and 'runner' not in name]",
+    )
+    assert "courselib.datasets" in loaded
+    assert "inference" not in loaded
+
+
+def test_a_private_folder_inside_a_readable_one_is_carved_out(tmp_path, monkeypatch):
+    for name in ("lib/numpy", "lib/site/course", "lib/site/other"):
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "lib/alias").symlink_to("site")
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    granted, _ = paths.readable([tmp_path / "lib/site/course"])
+    ours = [os.path.relpath(path, tmp_path) for path in granted if path.startswith(str(tmp_path))]
+    assert ours == ["lib/numpy", "lib/site/other"]
+
+
+def test_the_graders_environment_is_not_there(launcher):
+    assert run(launcher, "'LMS_TOKEN' in os.environ") == "False\n"
+    assert "PermissionError" in run(launcher, f"open('/proc/{os.getpid()}/environ')")
+
+
+@pytest.mark.parametrize("kind", ["SOCK_STREAM", "SOCK_DGRAM"])
+def test_there_is_no_network(launcher, kind):
+    with socket.socket(type=getattr(socket, kind)) as listener:
+        listener.bind(("127.0.0.1", 0))
+        code = f"import socket\nsocket.socket(type=socket.{kind}).connect({listener.getsockname()})"
+        assert "PermissionError" in run(launcher, code)
+
+
+def test_no_other_process_can_be_signalled_or_started(launcher):
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
+        for attempt in (
+            f"os.kill({bystander.pid}, 9)",
+            f"import resource\nresource.prlimit({bystander.pid}, resource.RLIMIT_CPU, (0, 0))",
+            "os.fork()",
+            "import subprocess\nsubprocess.run(['true'])",
+        ):
+            assert "PermissionError" in run(launcher, attempt)
+        bystander.communicate(b"\n")
+    assert bystander.returncode == 0
+
+
+def test_the_scratch_folder_is_writable_and_new_for_each_run(launcher):
+    assert run(launcher, "os.mkdir('a')\nopen('a/b', 'w').write('text')") == "4\n"
+    assert run(launcher, "import tempfile\ntempfile.TemporaryFile().write(b'ab')") == "2\n"
+    assert run(launcher, "os.listdir()") == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "complaint"),
+    [
+        ("open('big', 'wb').write(bytes(3 * 2**20))", "File too large|2 MB of files"),
+        (
+            "import time\nfor i in range(5): open(str(i), 'wb').write(bytes(2**20))\ntime.sleep(2)",
+            "2 MB of files",
+        ),
+        (
+            "import threading, time\n"
+            "for _ in range(12): threading.Timer(2, int).start()\ntime.sleep(2)",
+            "8 threads",
+        ),
+        ("print('x' * 10**6)", "not kept"),
+    ],
+)
+def test_resources_are_limited(launcher, code, complaint):
+    said = run(launcher, code)
+    assert any(words in said for words in complaint.split("|"))
+    assert len(said) < 2000
+
+
+def test_where_processes_are_allowed_they_are_counted_and_none_is_left_behind():
+    launcher = Launcher(Limits(processes=3), confined=True)
+    forks = "import time\ndef fork():\n"
+    forks += "    if not (pid := os.fork()): time.sleep(20); os._exit(0)\n    return pid\n"
+    try:
+        assert "more than 3 processes" in run(
+            launcher, f"{forks}[fork() for _ in range(5)], time.sleep(5)"
+        )
+        pid = int(run(launcher, f"{forks}fork()"))
+    finally:
+        launcher.close()
+    assert gone(pid)
+
+
+def test_a_killed_grader_leaves_no_process_behind():
+    program = (
+        "from courselib.runner.launch import Launcher\nfrom courselib.runner.limits import Limits\n"
+        f"launcher = Launcher(Limits(), True)\nchild = launcher.start()\n"
+        "print(child.process.pid, child.process.ppid(), flush=True)\ninput()"
+    )
+    with subprocess.Popen([sys.executable, "-c", program], stdin=-1, stdout=-1) as grader:
+        pids = list(map(int, grader.stdout.readline().split()))
+        grader.kill()
+    assert len(pids) == 2
+    assert all(map(gone, pids))
+
+
+def gone(pid):
+    for _ in range(200):
+        try:
+            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                return True
+        except psutil.NoSuchProcess:
+            return True
+        time.sleep(0.05)
+    return False
