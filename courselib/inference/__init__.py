@@ -1,11 +1,20 @@
 """The reference: models, estimators and tests. All of it is also available as `courselib.NAME`."""
 
-from .bayes import PosteriorMode, beta_bernoulli, gamma_poisson, map_estimate, normal_normal
+from .bayes import (
+    Posterior,
+    PosteriorMode,
+    beta_bernoulli,
+    gamma_poisson,
+    map_estimate,
+    normal_normal,
+    posterior,
+)
 from .estimation import Fit, fisher_information, mle, observed_information, score
 from .inputs import ConvergenceError, UndefinedError
 from .likelihood_tests import f_test, lr_test, nested_lr_test, score_test, wald_test
 from .means import equal_means_lr_test, t_test
 from .model import Model
+from .models.censoring import censored
 from .models.elementary import bernoulli, exponential, normal, poisson, uniform
 from .models.glm import logistic_regression, poisson_regression
 from .models.lifetimes import gamma, weibull
@@ -24,6 +33,7 @@ from .permutation.procedures import (
     permutation_test,
     sign_flip_test,
 )
+from .proportions import binomial_test, wilson_interval
 from .results import ChiSquareResult, TestResult
 from .simulation import Rate, coverage, rejection_rate, simulate
 from .tables import fisher_exact, goodness_of_fit, independence_test
@@ -35,14 +45,17 @@ __all__ = [
     "Fit",
     "Model",
     "PermutationResult",
+    "Posterior",
     "PosteriorMode",
     "Rate",
     "TestResult",
     "UndefinedError",
     "bernoulli",
     "beta_bernoulli",
+    "binomial_test",
     "bonferroni",
     "bootstrap",
+    "censored",
     "coverage",
     "delta_method",
     "equal_means_lr_test",
@@ -72,6 +85,7 @@ __all__ = [
     "plain_sign_flip_test",
     "poisson",
     "poisson_regression",
+    "posterior",
     "rejection_rate",
     "score",
     "score_test",
@@ -82,4 +96,5 @@ __all__ = [
     "uniform",
     "wald_test",
     "weibull",
+    "wilson_interval",
 ]

@@ -1,7 +1,8 @@
-"""The mode of the posterior, and the three posteriors that come in closed form."""
+"""The posterior: its mode, the whole of it for one parameter, and three closed forms."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .estimation import at_boundary
-from .inputs import UndefinedError, as_number, as_positive
+from .inputs import Array, ConvergenceError, UndefinedError, as_number, as_positive
 from .likelihood import LEVELS_OFF, UNBOUNDED, Estimate, Likelihood, Params
 from .model import Model, likelihood_of
 from .models.elementary import (
@@ -20,6 +21,7 @@ from .models.elementary import (
     normal,
     poisson,
 )
+from .numerical.distribution import Distribution
 from .numerical.surface import Surface
 
 
@@ -35,6 +37,48 @@ class PosteriorMode:
     def __repr__(self) -> str:
         values = ", ".join(f"{name} = {value:.6g}" for name, value in self.params.items())
         return f"MAP estimate: {values}" + (" (on the boundary)" if self.on_boundary else "")
+
+
+class Posterior(Distribution):
+    """The posterior of one parameter, with the methods of a frozen SciPy distribution."""
+
+    def __repr__(self) -> str:
+        low, high = self.interval()
+        return (
+            f"Posterior: median = {self.median():.6g}, "
+            f"95% credible interval = ({low:.4g}, {high:.4g})"
+        )
+
+
+def posterior(model: Model, data: ArrayLike, prior: Any, fixed: Params | None = None) -> Posterior:
+    """Likelihood times prior, scaled to have area 1, for a model with one free parameter.
+
+    `prior` is a frozen SciPy distribution, or a function that gives the log of its density up
+    to a constant. The result has `mean()`, and `interval(level)` is the credible interval.
+
+    >>> from scipy import stats
+    >>> belief = posterior(bernoulli, [1, 0, 0, 1, 1], prior=stats.triang(0.5))
+    >>> round(belief.mean(), 4), [round(end, 3) for end in belief.interval(0.9)]
+    (0.5471, [0.303, 0.789])
+    """
+    likelihood = likelihood_of(model, data)
+    fixed = {} if fixed is None else model.check(fixed)
+    name = _only_free_parameter(model, fixed)
+    prior = prior[name] if isinstance(prior, Mapping) and list(prior) == [name] else prior
+    low, high = model.bounds[name]
+    if callable(prior) and not hasattr(prior, "logpdf"):
+        log_prior, landmarks = _on_arrays(prior), [0.0]
+    else:
+        low, high = _bounds_under(model, _as_priors(model, {name: prior}))[name]
+        log_prior, landmarks = prior.logpdf, [float(prior.median())]
+
+    def log_posterior(values: Array) -> Array:
+        held = {each: np.full(len(values), value) for each, value in fixed.items()}
+        return likelihood.loglik_on_grid(held | {name: values}) + log_prior(values)
+
+    with suppress(UndefinedError, ConvergenceError):
+        landmarks.append(likelihood.maximize(fixed)[name])
+    return Posterior(log_posterior, low, high, landmarks)
 
 
 def map_estimate(model: Model, data: ArrayLike, prior: Any) -> PosteriorMode:
@@ -126,13 +170,7 @@ def _arguments(prior: Any, family: str, shapes: tuple[str, ...]) -> dict[str, fl
 
 def _numerical_mode(likelihood: Likelihood, priors: Params, log_posterior: Any) -> Estimate:
     """The higher of the summits reached from the data's side and from the prior's."""
-    bounds = dict(likelihood.model.bounds)
-    for name, prior in priors.items():
-        (low, high), (prior_low, prior_high) = bounds[name], map(float, prior.support())
-        bounds[name] = max(low, prior_low), min(high, prior_high)
-        if bounds[name][0] >= bounds[name][1]:
-            raise ValueError(f"The prior of {name} has no mass between {low:g} and {high:g}.")
-
+    bounds = _bounds_under(likelihood.model, priors)
     first = likelihood.search(log_posterior, {}, bounds, _maximum_if_any(likelihood))
     medians = {name: float(prior.median()) for name, prior in priors.items()}
     second = likelihood.search(log_posterior, {}, bounds, first | medians)
@@ -148,6 +186,37 @@ def _numerical_mode(likelihood: Likelihood, priors: Params, log_posterior: Any) 
     if mode.no_maximum:
         raise UndefinedError("The data are impossible wherever the prior has mass.")
     return mode
+
+
+def _bounds_under(model: Model, priors: Params) -> dict[str, tuple[float, float]]:
+    """The model's bounds, narrowed to where the priors have mass."""
+    bounds = dict(model.bounds)
+    for name, prior in priors.items():
+        (low, high), (prior_low, prior_high) = bounds[name], map(float, prior.support())
+        bounds[name] = max(low, prior_low), min(high, prior_high)
+        if bounds[name][0] >= bounds[name][1]:
+            raise ValueError(f"The prior of {name} has no mass between {low:g} and {high:g}.")
+    return bounds
+
+
+def _only_free_parameter(model: Model, fixed: Params) -> str:
+    free = [name for name in model.names if name not in fixed]
+    if len(free) != 1:
+        raise ValueError(
+            f"posterior needs exactly one free parameter, not {len(free)}. Hold all but one of "
+            f"{', '.join(model.names)} with fixed=, or use map_estimate."
+        )
+    return free[0]
+
+
+def _on_arrays(function: Callable[[Any], Any]) -> Callable[[Array], Array]:
+    def on_array(values: Array) -> Array:
+        try:
+            return np.broadcast_to(function(values), values.shape)
+        except (TypeError, ValueError):  # It was written for one number, with `if` or math.log.
+            return np.array([function(value) for value in values], dtype=float)
+
+    return on_array
 
 
 def _maximum_if_any(likelihood: Likelihood) -> Params | None:

@@ -7,29 +7,34 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
 
-from .derivatives import Derivatives
-from .inputs import Array, UndefinedError, as_count, as_level
+from .inputs import Array, UndefinedError, as_count, require_choice
 from .likelihood import UNBOUNDED, Estimate, Likelihood, Params
 from .model import Model, likelihood_of
-from .profile import crossing
+from .numerical.derivatives import Derivatives
+from .numerical.profile import crossing
+from .results import normal_quantile
 
 
-def mle(model: Model, data: ArrayLike, fixed: Params | None = None) -> "Fit":
+def mle(
+    model: Model, data: ArrayLike, fixed: Params | None = None, *, covariance: str = "information"
+) -> "Fit":
     """The parameters that make the data most likely, holding any in `fixed` at their values.
+
+    With covariance="sandwich" the standard errors hold even if the model is wrong.
 
     >>> import courselib as cl
     >>> fit = cl.mle(cl.bernoulli, [1, 0, 0, 1, 1])
     >>> fit.params["p"], round(fit.se["p"], 4)
     (0.6, 0.2191)
     """
+    require_choice(covariance, ("information", "sandwich"), "covariance")
     likelihood = likelihood_of(model, data)
     fixed = {} if fixed is None else model.check(fixed)
     estimate = likelihood.maximize(fixed)
     if estimate.no_maximum:
         raise UndefinedError(estimate.no_maximum)
-    return Fit(dict(estimate), fixed, likelihood, estimate)
+    return Fit(dict(estimate), fixed, covariance, likelihood, estimate)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +43,7 @@ class Fit:
 
     params: dict[str, float]
     fixed: dict[str, float]
+    covariance: str
     likelihood: Likelihood
     _estimate: Estimate
 
@@ -60,6 +66,16 @@ class Fit:
         return self.likelihood.loglik(self._estimate)
 
     @property
+    def aic(self) -> float:
+        """Akaike's criterion, 2 k - 2 loglik for k free parameters. Lower is better."""
+        return 2 * len(self.free) - 2 * self.loglik
+
+    @property
+    def bic(self) -> float:
+        """The Bayesian criterion, k log(n) - 2 loglik for k free parameters. Lower is better."""
+        return len(self.free) * math.log(self.n) - 2 * self.loglik
+
+    @property
     def on_boundary(self) -> bool:
         """Whether an estimate lies on a bound of its parameter or on an edge of the support."""
         return bool(at_boundary(self.model, self._estimate, self.free))
@@ -69,14 +85,23 @@ class Fit:
         """The observed information: minus the Hessian of the log-likelihood at the MLE."""
         return self._derivatives.information
 
-    @property
+    @cached_property
     def cov_root(self) -> Array:
         """A matrix F with cov = F @ F.T, which keeps digits that cov itself would lose."""
-        return self._derivatives.covariance_root()
+        root = self._derivatives.covariance_root()
+        if self.covariance == "information" or not self.free:
+            return root
+        if self.n <= len(self.free):
+            raise UndefinedError("The sandwich needs more observations than free parameters.")
+        scores = self.likelihood.observation_scores(self._estimate, self.free, root)
+        return root @ np.transpose(np.linalg.qr(scores, mode="r"))
 
     @property
     def cov(self) -> Array:
-        """The inverse of the observed information."""
+        """J^(-1) for the observed information J, or the sandwich J^(-1) (sum of u u') J^(-1).
+
+        Each u is the score of one observation.
+        """
         return self.cov_root @ self.cov_root.T
 
     @property
@@ -152,7 +177,8 @@ class Fit:
         width = max(map(len, self.params))
         lines = [
             f"MLE of {self.model.name}: n = {self.n}, log-likelihood = {self.loglik:.6g}",
-            f"{'':{width}} {'estimate':>12} {'se':>10}",
+            f"{'':{width}} {'estimate':>12} {'se':>10}"
+            + (" (sandwich)" if self.covariance == "sandwich" else ""),
         ]
         for name, value in self.params.items():
             lines.append(f"{name:{width}} {value:12.6g} {errors.get(name, 'fixed'):>10}")
@@ -175,11 +201,6 @@ def fisher_information(model: Model, params: Params, n: int = 1) -> Array:
     if not np.isfinite(information).all():
         raise UndefinedError(f"The information is infinite at the boundary {dict(params)}.")
     return information
-
-
-def normal_quantile(level: float) -> float:
-    """The z with P(|Z| <= z) = level."""
-    return -float(ndtri((1 - as_level(level)) / 2))
 
 
 def at_boundary(model: Model, estimate: Estimate, names: Any) -> list[str]:

@@ -6,15 +6,17 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .derivatives import Derivatives
-from .inputs import Array, ConvergenceError, UndefinedError, as_rows
-from .numerical.differences import differentiate
+from .inputs import Array, ConvergenceError, UndefinedError
+from .inputs.columns import as_observations
+from .numerical.derivatives import Derivatives
+from .numerical.differences import differentiate, slopes
 from .numerical.search import Summit, best_summit, maximize
 from .numerical.start import flat_top, guesses, other_hills, within_support
 from .numerical.surface import Surface
@@ -50,10 +52,14 @@ class Likelihood:
     """
 
     def __init__(self, model: Model, data: ArrayLike) -> None:
-        self.model = model
-        self.x = as_rows(data).copy()
-        self.x.flags.writeable = False
-        self.n = len(self.x)
+        self.model, self.observations = model, as_observations(data)
+        self.observations.flags.writeable = False
+        self.x, self.n = np.asarray(self.observations), len(self.observations)
+
+    @cached_property
+    def observations(self) -> Array:
+        """The data as the log-density receives them: x, with any names that its columns have."""
+        return self.x
 
     def loglik(self, theta: Params) -> Any:
         """The sum of the log-densities."""
@@ -87,6 +93,17 @@ class Likelihood:
         observed, positions = self.derivatives(theta, free), self.positions(free)
         information = self.n * self.model.unit_information(theta)[np.ix_(positions, positions)]
         return replace(observed, curvature=observed.basis.T @ information @ observed.basis)
+
+    def observation_scores(self, theta: Params, free: Sequence[str], directions: Array) -> Array:
+        """The slope of each observation's log-density (a row) along each direction (a column)."""
+
+        def terms(values: Array) -> Array:
+            return self._terms({**theta, **_named(free, values)}).reshape(self.n, -1).sum(axis=1)
+
+        scores = slopes(terms, self._vector(theta)[self.positions(free)], directions)
+        if scores is None:
+            raise UndefinedError("The observations have no scores here to make a sandwich of.")
+        return scores
 
     def positions(self, names: Sequence[str]) -> list[int]:
         return [self.model.names.index(name) for name in names]
@@ -128,7 +145,7 @@ class Likelihood:
         return estimate
 
     def _terms(self, theta: Params) -> Array:
-        terms = np.asarray(self.model.logpdf(self.x, **theta), dtype=float)
+        terms = np.asarray(self.model.logpdf(self.observations, **theta), dtype=float)
         if terms.shape[:1] != (self.n,) or terms.shape not in ((self.n,), self.x.shape):
             raise ValueError(
                 f"The log-density must return one value for each of the {self.n} observations, "
@@ -162,7 +179,7 @@ class Likelihood:
         return Surface(lambda theta: objective(held | _named(free, theta)), low, high)
 
     def _starts(self, surface: Surface, free: list[str], start: Params | None) -> Iterator[Array]:
-        if start := start or self.model.starting_values(self.x):
+        if start := start or self.model.starting_values(self.observations):
             yield np.array([start[name] for name in free], dtype=float)
         yield from guesses(surface, self.x)
 

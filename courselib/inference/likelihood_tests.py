@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import fdtrc
 
-from .derivatives import standardise
 from .estimation import Fit, at_boundary, mle, supremum
 from .inputs import UndefinedError, require_choice
 from .likelihood import Estimate, Params
 from .model import Model, likelihood_of
 from .models.linear import LinearLikelihood
+from .numerical.derivatives import standardise
 from .results import ChiSquareResult, TestResult, chi_square_result
 
 IRREGULAR = (
@@ -24,14 +24,16 @@ IRREGULAR = (
 )
 
 
-def wald_test(model: Model, data: ArrayLike, null: Params) -> ChiSquareResult:
+def wald_test(
+    model: Model, data: ArrayLike, null: Params, *, covariance: str = "information"
+) -> ChiSquareResult:
     """The distance in standard errors: W = (estimate - null)' V^(-1) (estimate - null).
 
     >>> import courselib as cl
     >>> cl.wald_test(cl.bernoulli, [1] * 14 + [0] * 6, null={"p": 0.5})
     Wald test: statistic = 3.80952, df = 1, p-value = 0.05096
     """
-    fit = mle(model, data)
+    fit = mle(model, data, covariance=covariance)
     null = _restrictions(model, null)
     difference = np.array([fit._estimate.minus(name, value) for name, value in null.items()])
     z = standardise(difference, fit.cov_root[[fit.free.index(name) for name in null]])

@@ -28,6 +28,7 @@ class Model:
     fisher : ``fisher(**params)``, the expected information in one observation.
     outcomes : the values that one observation can take, or a function from the parameters to
         them. With these, size, power and coverage are exact for small samples.
+    logsf : ``logsf(x, **params)``, the log of P(X > x), for censored observations.
     likelihood : how the built-in models supply their closed forms.
 
     Examples
@@ -45,6 +46,7 @@ class Model:
     start: Params | Callable[[Array], Params] | None = None
     fisher: Callable[..., Any] | None = None
     outcomes: ArrayLike | Callable[..., ArrayLike] | None = None
+    logsf: Callable[..., Any] | None = None
     likelihood: Callable[["Model", ArrayLike], Likelihood] = Likelihood
 
     def __post_init__(self) -> None:
@@ -137,11 +139,15 @@ class Model:
 
 def likelihood_of(model: Model, data: ArrayLike) -> Likelihood:
     """Bind a model to checked data."""
+    require_model(model)
+    return model.likelihood(model, data)
+
+
+def require_model(model: Any) -> None:
     if not isinstance(model, Model):
         raise ValueError(
             f"The first argument must be a Model, such as cl.normal, not {type(model).__name__}."
         )
-    return model.likelihood(model, data)
 
 
 def _as_interval(name: str, pair: Any) -> tuple[float, float]:

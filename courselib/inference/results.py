@@ -3,7 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtri
+
+from .inputs import as_level
 
 
 @dataclass(frozen=True, repr=False)
@@ -14,12 +16,12 @@ class TestResult:
 
     method: str
     statistic: float
-    df: int
+    df: float
     pvalue: float
 
     def __repr__(self) -> str:
         return (
-            f"{self.method}: statistic = {self.statistic:.6g}, df = {self.df}, "
+            f"{self.method}: statistic = {self.statistic:.6g}, df = {round(self.df, 3)}, "
             f"p-value = {self.pvalue:.4g}"
         )
 
@@ -47,3 +49,8 @@ def chi_square_result(
 def chi_square_tail(statistic: float, df: int) -> float:
     """The upper tail itself, because 1 - cdf is 0 for any p-value below 1e-16."""
     return float(chdtrc(df, statistic))
+
+
+def normal_quantile(level: float) -> float:
+    """The z with P(|Z| <= z) = level."""
+    return -float(ndtri((1 - as_level(level)) / 2))

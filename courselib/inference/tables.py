@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .accuracy import divergence
 from .inputs import (
     ALTERNATIVES,
     Array,
@@ -19,6 +18,7 @@ from .inputs import (
     require_counts,
     require_same_order,
 )
+from .numerical.accuracy import divergence
 from .results import ChiSquareResult, chi_square_result
 
 METHODS = {"g": "G test", "pearson": "Pearson's chi-square test"}

@@ -4,15 +4,15 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .estimation import Fit, mle, normal_quantile
+from .estimation import Fit, mle
 from .inputs import Array, Seed, UndefinedError, as_count, as_level, as_number, as_rows
 from .model import Model
-from .numerical.differences import extrapolate, representable
+from .numerical.differences import slopes
+from .results import normal_quantile
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,7 +76,12 @@ def delta_method(fit: Fit, function: Callable[..., float]) -> DeltaResult:
 
     theta, cov_root = np.array([fit.params[name] for name in fit.free]), fit.cov_root
     estimate = as_number(g(theta), "The function's value at the MLE")
-    return DeltaResult(estimate, math.hypot(*_slopes(g, theta, cov_root)))
+    if (gradient := slopes(g, theta, cov_root)) is None:
+        raise UndefinedError(
+            "The function has no slope at the MLE, or a slope of zero, so the delta method does "
+            "not apply. Use bootstrap."
+        )
+    return DeltaResult(estimate, math.hypot(*gradient))
 
 
 def bootstrap(
@@ -115,25 +120,3 @@ def _parameters_of(function: Callable[..., float], model: Model) -> list[str]:
     wanted = [a.name for a in arguments if a.name in model.names or a.default is a.empty]
     model.require_names(dict.fromkeys(wanted))
     return wanted
-
-
-def _slopes(g: Callable[[Array], float], theta: Array, directions: Array) -> Array:
-    """The derivative of g along each column of `directions`."""
-    units = np.abs(directions).max(axis=1, keepdims=True, initial=0)
-    for length in (1e-1, 1e-3, 1e-5):
-        steps = representable(length * directions, theta, levels=5)
-
-        def estimate(h: float, steps: Array = steps) -> Any:
-            return np.array([g(theta + h * s) - g(theta - h * s) for s in steps.T]) / (2 * h)
-
-        try:
-            with np.errstate(all="ignore"):
-                slopes, error = extrapolate(estimate, order=2, levels=5)
-            if error < 1e-5 * np.abs(slopes).max():
-                return slopes @ np.linalg.solve(steps / units, directions / units)
-        except (ValueError, ArithmeticError):  # The step left the function's domain.
-            continue
-    raise UndefinedError(
-        "The function has no slope at the MLE, or a slope of zero, so the delta method does not "
-        "apply. Use bootstrap."
-    )

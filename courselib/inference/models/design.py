@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..accuracy import precise_product
 from ..inputs import Array, as_rows, as_sample, require_same_order
 from ..likelihood import Params
+from ..numerical.accuracy import precise_product
 
 
 class Span(NamedTuple):
@@ -20,33 +20,41 @@ class Span(NamedTuple):
 
 
 class Design:
-    """The matrix X with a name for each column."""
+    """The matrix X with a name for each column, and a known offset for each row."""
 
-    def __init__(self, X: ArrayLike, names: Sequence[str] | None) -> None:
+    def __init__(self, X: ArrayLike, names: Sequence[str] | None, offset: ArrayLike | None) -> None:
         rows = as_rows(X, "design matrix X")
         self.X = np.array(rows.reshape(len(rows), -1), order="F")
         self.index = getattr(X, "index", None)
         self.names = _column_names(X, names, self.X.shape[1])
+        self.offset = 0.0 if offset is None else self.column(offset, "offset")
         self._spans: dict[tuple[str, ...], Span] = {}
         self.span(self.names)
 
-    def response(self, y: ArrayLike) -> Array:
-        require_same_order(self, y, "X and y")
-        y = as_sample(y, "response y").copy()
-        self.require_rows(len(y))
-        return y
+    def column(self, values: ArrayLike, what: str) -> Array:
+        """A copy of values that go with the rows of X."""
+        require_same_order(self, values, f"X and the {what}")
+        column = as_sample(values, what).copy()
+        self.require_rows(len(column), what)
+        return column
 
-    def require_rows(self, n: int) -> None:
+    def require_rows(self, n: int, what: str = "response y") -> None:
         if n != len(self.X):
-            raise ValueError(f"X has {len(self.X)} rows, so y must have that length, not {n}.")
+            raise ValueError(
+                f"X has {len(self.X)} rows, so the {what} must have that length, not {n}."
+            )
 
     def coefficients(self, theta: Params) -> Array:
         """Beta as a vector, with 0 for any coefficient that theta leaves out."""
         return np.array([theta.get(name, 0.0) for name in self.names], dtype=float)
 
     def predictor(self, theta: Params) -> Array:
-        """X @ beta."""
-        return precise_product(self.X, self.coefficients(theta))
+        """offset + X @ beta."""
+        return self.offset + precise_product(self.X, self.coefficients(theta))
+
+    def changes(self, names: Sequence[str], directions: Array) -> Array:
+        """How the predictor changes along each column of `directions` in these coefficients."""
+        return precise_product(self.X[:, list(map(self.names.index, names))], directions)
 
     def span(self, names: Sequence[str]) -> Span:
         key = tuple(names)
@@ -56,10 +64,10 @@ class Design:
         return self._spans[key]
 
     def least_squares(self, target: Array, fixed: Params) -> tuple[Array, np.ndarray, Span]:
-        """Roughly the beta whose X @ beta is nearest the target; its free entries; their span."""
+        """Roughly the beta whose predictor is nearest the target; its free entries; their span."""
         free = np.array([name not in fixed for name in self.names])
         span = self.span([name for name in self.names if name not in fixed])
-        beta = self.coefficients(fixed)
+        beta, target = self.coefficients(fixed), target - self.offset
         beta[free] = span.T @ (span.Q.T @ (target - self.X @ beta if fixed else target))
         return beta, free, span
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import xlog1py, xlogy
+from scipy.special import log_ndtr, pdtrc, xlog1py, xlogy
 
-from ..accuracy import divergence, poisson_logpmf, require_squarable, sum_of_squares
-from ..derivatives import Derivatives
 from ..inputs import UndefinedError, as_non_negative, as_sample, require, require_counts
 from ..likelihood import UNBOUNDED, ClosedForm, Estimate, Params
 from ..model import Model
+from ..numerical.accuracy import divergence, poisson_logpmf, require_squarable, sum_of_squares
+from ..numerical.derivatives import Derivatives
 
 
 class BernoulliLikelihood(ClosedForm):
@@ -172,12 +172,13 @@ bernoulli = Model(
 )
 
 poisson = Model(
-    lambda x, rate: poisson_logpmf(np.asarray(x), rate),
+    lambda x, rate: poisson_logpmf(x, rate),
     {"rate": (0, None)},
     name="poisson",
     sampler=lambda rng, n, rate: rng.poisson(rate, n),
     fisher=lambda rate: 1 / rate,
     outcomes=_likely_counts,
+    logsf=lambda x, rate: np.log(pdtrc(x, rate)),
     likelihood=PoissonLikelihood,
 )
 
@@ -187,6 +188,7 @@ exponential = Model(
     name="exponential",
     sampler=lambda rng, n, rate: rng.exponential(1 / rate, n),
     fisher=lambda rate: 1 / rate**2,
+    logsf=lambda x, rate: -rate * np.maximum(x, 0),
     likelihood=ExponentialLikelihood,
 )
 
@@ -195,6 +197,7 @@ uniform = Model(
     {"theta": (0, None)},
     name="uniform",
     sampler=lambda rng, n, theta: rng.uniform(0, theta, n),
+    logsf=lambda x, theta: np.log1p(-np.clip(x / theta, 0, 1)),
     likelihood=UniformLikelihood,
 )
 
@@ -204,5 +207,6 @@ normal = Model(
     name="normal",
     sampler=lambda rng, n, mu, sigma2: rng.normal(mu, math.sqrt(sigma2), n),
     fisher=lambda mu, sigma2: np.diag([1 / sigma2, 1 / (2 * sigma2**2)]),
+    logsf=lambda x, mu, sigma2: log_ndtr((mu - x) / np.sqrt(sigma2)),
     likelihood=NormalLikelihood,
 )

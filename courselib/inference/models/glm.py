@@ -1,18 +1,18 @@
 """Logistic and Poisson regression, fitted by Newton's method on eta = X beta."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, log_expit
 
-from ..accuracy import double_product, poisson_logpmf, precise_product
-from ..derivatives import Derivatives
 from ..inputs import Array, ConvergenceError, UndefinedError, require, require_counts
 from ..likelihood import Estimate, Likelihood, Params
 from ..model import Model
+from ..numerical.accuracy import double_product, precise_product
+from ..numerical.derivatives import Derivatives
 from .design import Design
+from .families import Binomial, Family, Poisson
 from .separation import separation
 
 SEPARATION = (
@@ -21,77 +21,34 @@ SEPARATION = (
 )
 
 
-class Family(Protocol):
-    """How a response depends on its linear predictor."""
+def logistic_regression(
+    X: ArrayLike,
+    names: Sequence[str] | None = None,
+    *,
+    trials: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+) -> Model:
+    """The model y ~ Bernoulli(p) with logit(p) = offset + X beta. X holds its own intercept.
 
-    name: str
-
-    def check(self, y: Array) -> None: ...
-    def logpdf(self, y: Array, eta: Array) -> Array: ...
-    def draw(self, rng: np.random.Generator, eta: Array) -> Any: ...
-    def residual_and_variance(self, y: Array, eta: Array) -> tuple[Array, Array]: ...
-    def first_guess(self, y: Array) -> Array: ...
-    def escape(self, y: Array) -> Array:
-        """The sign of the infinite eta that would fit each response perfectly, or 0."""
-
-
-class Logistic:
-    name = "logistic regression"
-
-    def check(self, y: Array) -> None:
-        require((y == 0) | (y == 1), y, f"The support of {self.name} is 0 and 1: y must be these")
-
-    def logpdf(self, y: Array, eta: Array) -> Array:
-        return log_expit(self.escape(y) * eta)
-
-    def draw(self, rng: np.random.Generator, eta: Array) -> Any:
-        return rng.binomial(1, expit(eta))
-
-    def residual_and_variance(self, y: Array, eta: Array) -> tuple[Array, Array]:
-        sign = self.escape(y)
-        miss = expit(-sign * eta)
-        return sign * miss, miss * expit(sign * eta)
-
-    def first_guess(self, y: Array) -> Array:
-        return 2 * self.escape(y)
-
-    def escape(self, y: Array) -> Array:
-        return 2 * y - 1
+    With `trials`, one number or one for each row, y is the number of successes among them.
+    """
+    design = Design(X, names, offset)
+    if trials is None:
+        return _regression(Binomial(None), design)
+    counts = design.column(trials if np.ndim(trials) else np.full(len(design.X), trials), "trials")
+    require_counts(counts, "The trials")
+    require(counts > 0, counts, "Every row must have at least one trial")
+    return _regression(Binomial(counts), design)
 
 
-class Poisson:
-    name = "poisson regression"
+def poisson_regression(
+    X: ArrayLike, names: Sequence[str] | None = None, *, offset: ArrayLike | None = None
+) -> Model:
+    """The model y ~ Poisson(rate) with log(rate) = offset + X beta. X holds its own intercept.
 
-    def check(self, y: Array) -> None:
-        require_counts(y, f"Responses in the support of {self.name}")
-
-    def logpdf(self, y: Array, eta: Array) -> Array:
-        # The mean itself would underflow below eta = -745.
-        floor = np.maximum(eta, -700)
-        return poisson_logpmf(y, np.exp(np.minimum(floor, 700))) + y * (eta - floor)
-
-    def draw(self, rng: np.random.Generator, eta: Array) -> Any:
-        return rng.poisson(np.exp(eta))
-
-    def residual_and_variance(self, y: Array, eta: Array) -> tuple[Array, Array]:
-        mean = np.exp(eta)
-        return y - mean, mean
-
-    def first_guess(self, y: Array) -> Array:
-        return np.log(y + 0.5)
-
-    def escape(self, y: Array) -> Array:
-        return np.where(y == 0, -1.0, 0.0)
-
-
-def logistic_regression(X: ArrayLike, names: Sequence[str] | None = None) -> Model:
-    """The model y ~ Bernoulli(p) with logit(p) = X beta. X holds its own intercept column."""
-    return _regression(Logistic(), Design(X, names))
-
-
-def poisson_regression(X: ArrayLike, names: Sequence[str] | None = None) -> Model:
-    """The model y ~ Poisson(rate) with log(rate) = X beta. X holds its own intercept column."""
-    return _regression(Poisson(), Design(X, names))
+    For counts over unequal exposures, the offset is log(exposure).
+    """
+    return _regression(Poisson(), Design(X, names, offset))
 
 
 def _regression(family: Family, design: Design) -> Model:
@@ -119,7 +76,8 @@ def _regression(family: Family, design: Design) -> Model:
 
 class GlmLikelihood(Likelihood):
     def __init__(self, model: Model, family: Family, design: Design, y: ArrayLike) -> None:
-        self.model, self.family, self.design, self.x = model, family, design, design.response(y)
+        self.model, self.family, self.design = model, family, design
+        self.x = design.column(y, "response y")
         self.n = len(self.x)
         family.check(self.x)
 
@@ -134,17 +92,20 @@ class GlmLikelihood(Likelihood):
     def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
         family, y = self.family, self.x
         beta, free, (Q, T) = self.design.least_squares(family.first_guess(y), fixed)
-        first = precise_product(self.design.X, beta)
+        first = self.design.offset + precise_product(self.design.X, beta)
         move, peaked = _newton(family, y, Q, first, iterations=25)
         beta[free] += T @ move
         eta, separated = first + Q @ move, np.zeros(self.n, bool)
         if not peaked:
-            X, eta = self.design.X[:, free], double_product(self.design.X, beta)
+            X = self.design.X[:, free]
+            eta = self.design.offset + double_product(self.design.X, beta)
             separated, T = separation(X, T, family.escape(y))
             # The supremum: separated rows are fitted perfectly, the rest as well as they can be.
             rest = ~separated
             eta[separated] = 1e3 * family.escape(y)[separated]
-            change, eta[rest] = _converged_newton(family, y[rest], X[rest], T, eta[rest])
+            change, eta[rest] = _converged_newton(
+                family.of_rows(rest), y[rest], X[rest], T, eta[rest]
+            )
             beta[free] += change
         estimate = Estimate(zip(self.design.names, beta.tolist(), strict=True))
         estimate.unrounded = eta
@@ -166,6 +127,10 @@ class GlmLikelihood(Likelihood):
         # In these directions the information X' W X is the identity.
         whitener = np.linalg.inv(R)
         return Derivatives(whitener.T @ (Q.T @ residual), np.eye(len(R)), T @ whitener)
+
+    def observation_scores(self, theta: Params, free: Sequence[str], directions: Array) -> Array:
+        residual = self.family.residual_and_variance(self.x, self.predictor(theta))[0]
+        return residual[:, None] * self.design.changes(free, directions)
 
     def expected_derivatives(self, theta: Params, free: Sequence[str]) -> Derivatives:
         return self.derivatives(theta, free)  # The information does not involve y.

@@ -8,7 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..accuracy import (
+from ..inputs import Array, UndefinedError, as_sample, require
+from ..likelihood import UNBOUNDED, ClosedForm, Estimate, Params
+from ..model import Model
+from ..numerical.accuracy import (
     divergence,
     log_minus_digamma,
     log_ratio,
@@ -17,10 +20,7 @@ from ..accuracy import (
     sum_of_logs,
     trigamma_excess,
 )
-from ..derivatives import Derivatives
-from ..inputs import Array, UndefinedError, as_sample, require
-from ..likelihood import UNBOUNDED, ClosedForm, Estimate, Params
-from ..model import Model
+from ..numerical.derivatives import Derivatives
 
 
 class GammaLikelihood(ClosedForm):
@@ -137,6 +137,11 @@ def _gamma_logpdf(x: ArrayLike, shape: Any, rate: Any) -> Any:
     return np.select([x > 0, x == 0], [inside, at_zero], -np.inf)
 
 
+def _gamma_logsf(x: ArrayLike, shape: Any, rate: Any) -> Any:
+    below = special.gammainc(shape, scaled := rate * np.maximum(x, 0))
+    return np.where(below < 0.5, np.log1p(-below), np.log(special.gammaincc(shape, scaled)))
+
+
 def _weibull_logpdf(x: ArrayLike, shape: Any, scale: Any) -> Any:
     ratio = np.divide(x, scale)
     with np.errstate(all="ignore"):
@@ -155,6 +160,7 @@ gamma = Model(
     name="gamma",
     sampler=lambda rng, n, shape, rate: rng.gamma(shape, 1 / rate, n),
     fisher=lambda shape, rate: [[special.zeta(2, shape), -1 / rate], [-1 / rate, shape / rate**2]],
+    logsf=_gamma_logsf,
     likelihood=GammaLikelihood,
 )
 
@@ -164,5 +170,6 @@ weibull = Model(
     name="weibull",
     sampler=lambda rng, n, shape, scale: scale * rng.weibull(shape, n),
     fisher=_weibull_information,
+    logsf=lambda x, shape, scale: -((np.maximum(x, 0) / scale) ** shape),
     likelihood=WeibullLikelihood,
 )

@@ -7,30 +7,36 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import log_ndtr
 
-from ..accuracy import EPS, precise_product, require_squarable
-from ..derivatives import Derivatives
 from ..inputs import Array, UndefinedError
 from ..likelihood import Estimate, Likelihood, Params
 from ..model import Model
+from ..numerical.accuracy import EPS, precise_product, require_squarable
+from ..numerical.derivatives import Derivatives
 from .design import Design
 from .elementary import normal, normal_drop
 
 
-def linear_regression(X: ArrayLike, names: Sequence[str] | None = None) -> Model:
-    """The model y ~ Normal(X beta, sigma2). X holds its own intercept column.
+def linear_regression(
+    X: ArrayLike, names: Sequence[str] | None = None, *, offset: ArrayLike | None = None
+) -> Model:
+    """The model y ~ Normal(offset + X beta, sigma2). X holds its own intercept column.
 
     The coefficients take `names`, or a DataFrame's column names, or x0, x1 and so on.
 
     >>> linear_regression([[1, 0], [1, 1], [1, 2]], names=["const", "dose"])
     <Model linear regression(const, dose, sigma2)>
     """
-    design = Design(X, names)
+    design = Design(X, names, offset)
     if "sigma2" in design.names:
         raise ValueError("sigma2 is the name of the error variance: call the column otherwise.")
 
     def logpdf(y: ArrayLike, /, sigma2: float, **beta: float) -> Any:
         return normal.logpdf(y, design.predictor(beta), sigma2)
+
+    def logsf(y: Array, /, sigma2: float, **beta: float) -> Any:
+        return log_ndtr((design.predictor(beta) - y) / np.sqrt(sigma2))
 
     def sampler(rng: np.random.Generator, n: int, /, sigma2: float, **beta: float) -> Any:
         design.require_rows(n)
@@ -47,14 +53,16 @@ def linear_regression(X: ArrayLike, names: Sequence[str] | None = None) -> Model
         name="linear regression",
         sampler=sampler,
         fisher=fisher,
+        logsf=logsf,
         likelihood=lambda model, y: LinearLikelihood(model, design, y),
     )
 
 
 class LinearLikelihood(Likelihood):
     def __init__(self, model: Model, design: Design, y: ArrayLike) -> None:
-        self.model, self.design, self.x = model, design, design.response(y)
-        self.n, self.both = len(self.x), np.concatenate([design.X.T, self.x[None]]).T
+        self.model, self.design, self.x = model, design, design.column(y, "response y")
+        self.n = len(self.x)
+        self.both = np.concatenate([design.X.T, (self.x - design.offset)[None]]).T
 
     def residuals(self, theta: Params) -> Array:
         if isinstance(theta, Estimate) and theta.unrounded is not None:
@@ -108,6 +116,14 @@ class LinearLikelihood(Likelihood):
         basis[:-1, :-1], basis[-1, -1] = T * math.sqrt(sigma2), sigma2
         k = len(free)
         return Derivatives(gradient[:k], curvature[:k, :k], basis[:k, :k])
+
+    def observation_scores(self, theta: Params, free: Sequence[str], directions: Array) -> Array:
+        names, sigma2 = [name for name in free if name != "sigma2"], theta["sigma2"]
+        residuals = self.residuals(theta)[:, None]
+        scores = residuals / sigma2 * self.design.changes(names, directions[: len(names)])
+        if "sigma2" in free:
+            scores += (residuals**2 / sigma2 - 1) / (2 * sigma2) * directions[-1]
+        return scores
 
     def expected_derivatives(self, theta: Params, free: Sequence[str]) -> Derivatives:
         diagonal = [self.n / 2 if name == "sigma2" else 1.0 for name in free]

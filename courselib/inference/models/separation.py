@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..accuracy import double_product
 from ..inputs import Array, ConvergenceError
+from ..numerical.accuracy import double_product
 
 TOLERANCE = 1e-10
 

@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable
 from functools import cache
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
-from ..derivatives import Derivatives
 from ..inputs import Array, UndefinedError
+from .derivatives import Derivatives
 from .surface import Chart, Surface, find_step, with_entry
 
 Function = Callable[[Array], float]
@@ -88,6 +89,28 @@ def representable(steps: Array, theta: Array, levels: int) -> Array:
     return np.round(steps / grain) * grain
 
 
+def slopes(g: Callable[[Array], Any], theta: Array, directions: Array) -> Array | None:
+    """The derivative of g, or of each of its values, along each column of `directions`.
+
+    None if it has none, or they are all zero.
+    """
+    units = np.abs(directions).max(axis=1, keepdims=True, initial=0)
+    for length in (1e-1, 1e-3, 1e-5):
+        steps = representable(length * directions, theta, levels=5)
+
+        def estimate(h: float, steps: Array = steps) -> Any:
+            return np.array([g(theta + h * s) - g(theta - h * s) for s in steps.T]).T / (2 * h)
+
+        try:
+            with np.errstate(all="ignore"):
+                found, error = extrapolate(estimate, order=2, levels=5)
+            if error < 1e-5 * np.abs(found).max():
+                return found @ np.linalg.solve(steps / units, directions / units)
+        except (ValueError, ArithmeticError):  # The step left the function's domain.
+            continue
+    return None
+
+
 def differentiate(surface: Surface, theta: Array) -> Derivatives:
     """The score and observed information at theta, from one side if it is on a bound."""
     steps, one_sided = (
@@ -131,8 +154,8 @@ def _extrapolated(
     if not (np.linalg.det(steps / sizes) and error < _scale(gradient, curvature)):
         return None, math.inf
     # The chain rule, from the chart's coordinates back to the parameters.
-    slopes = np.linalg.solve((steps / sizes).T, gradient) / sizes[:, 0]
-    straight = curvature + (steps.T * (chart.bend() * slopes)) @ steps
+    along_axes = np.linalg.solve((steps / sizes).T, gradient) / sizes[:, 0]
+    straight = curvature + (steps.T * (chart.bend() * along_axes)) @ steps
     derivatives = Derivatives(gradient, straight, chart.slope()[:, None] * steps)
     return derivatives, error / _scale(gradient, curvature)
 

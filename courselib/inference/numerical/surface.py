@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..accuracy import EPS
 from ..inputs import Array
+from .accuracy import EPS
 
 
 class Surface:

@@ -6,8 +6,8 @@ from itertools import combinations, product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..accuracy import EPS
 from ..inputs import Array, Seed
+from ..numerical.accuracy import EPS
 
 
 def mean_difference(x: Array, y: Array) -> float:

@@ -74,6 +74,15 @@ def as_rows(values: ArrayLike, what: str = "data") -> Array:
     return array if array.ndim == 2 and array.shape[1] > 1 else as_sample(array, what)
 
 
+def as_pairs(x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+    """Two samples whose values go together by position."""
+    require_same_order(x, y, "x and y")
+    x, y = as_sample(x, "sample x"), as_sample(y, "sample y")
+    if len(x) != len(y):
+        raise ValueError(f"Paired samples must have the same length, not {len(x)} and {len(y)}.")
+    return x, y
+
+
 def require_same_order(first: Any, second: Any, what: str) -> None:
     """Refuse pandas objects whose labels would pair them otherwise than their positions do."""
     one: Any = getattr(first, "index", None)

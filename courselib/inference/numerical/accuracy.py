@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .inputs import Array, ConvergenceError
+from ..inputs import Array, ConvergenceError
 
 EPS = float(np.finfo(float).eps)
 
@@ -71,6 +71,7 @@ def stirling_gap(a: Any) -> Any:
 
 def poisson_logpmf(x: Any, mean: Any) -> Any:
     """x log(mean) - mean - log(x!), also for counts in the billions."""
+    x = np.asarray(x)
     positive = np.maximum(x, 1.0)
     return np.where(x > 0, stirling_gap(positive) - np.log(positive), 0.0) - divergence(x, mean)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from functools import cache
 
-from .numerical.surface import find_step
+from .surface import find_step
 
 
 def crossing(

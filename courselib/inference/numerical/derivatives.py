@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .inputs import Array, UndefinedError
+from ..inputs import Array, UndefinedError
 
 
 @dataclass(frozen=True, eq=False)
