@@ -1,4 +1,4 @@
-"""Rerun lectures and store their outputs.
+"""Rerun lectures, store their outputs, and link the sections that they cite.
 
 A lecture that fails is left as it was, and the others still run.
 """
@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "notebooks", nargs="*", type=Path, metavar="NOTEBOOK", help="default: all of lectures/"
     )
+    parser.add_argument("--no-run", action="store_true", help="make the links, and run no code")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -22,7 +23,8 @@ def run(args: argparse.Namespace) -> int:
     failed = False
     for path in args.notebooks or lectures_of(Course.here()):
         try:
-            print(f"{path.name}: {'refreshed' if refresh(path) else 'up to date'}", flush=True)
+            changed = refresh(path, run=not args.no_run)
+            print(f"{path.name}: {'refreshed' if changed else 'up to date'}", flush=True)
         except CourseError as error:
             print(error, file=sys.stderr)
             failed = True

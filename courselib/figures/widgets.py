@@ -1,4 +1,4 @@
-"""Figures with controls: live in JupyterLab, a picture everywhere else."""
+"""Figures with controls: live in JupyterLab, a picture where no kernel runs."""
 
 import importlib
 import itertools
@@ -11,10 +11,8 @@ from typing import Any
 import ipywidgets
 from matplotlib.figure import Figure
 
-from courselib.figures.output import DISPLAY_WIDTH, publish, to_png
+from courselib.figures.output import image_tag, publish, to_png
 from courselib.figures.style import HEIGHT, WIDTH, blank_figure
-
-VIEW_MIME = "application/vnd.jupyter.widget-view+json"
 
 
 @dataclass(frozen=True)
@@ -77,6 +75,11 @@ class Widget:
     columns: int = 1
     height: float = HEIGHT
 
+    @property
+    def name(self) -> str:
+        """As `all_widgets` lists it."""
+        return f"{self.draw.__module__.rpartition('.')[2]}.{self.draw.__name__}"
+
     def figure(self, **settings: Any) -> Figure:
         """The drawing, with each control that `settings` leaves out at its start."""
         figure = blank_figure(self.height)
@@ -108,10 +111,11 @@ class Widget:
         inputs = {name: control.build() for name, control in self.controls.items()}
         for name in inputs.keys() & settings.keys():
             inputs[name].value = settings[name]
-        image = ipywidgets.Image(layout={"width": f"{DISPLAY_WIDTH}px", "max_width": "100%"})
+        image = ipywidgets.HTML()
 
         def redraw(_change: object = None) -> None:
-            image.value = self.png(**settings | {name: i.value for name, i in inputs.items()})
+            png = self.png(**settings | {name: i.value for name, i in inputs.items()})
+            image.value = image_tag(png, " ".join(self.caption.split()))
 
         for control in inputs.values():
             control.observe(redraw, names="value")
@@ -120,9 +124,10 @@ class Widget:
 
     def __call__(self, **settings: Any) -> None:
         """Display the widget. `settings` move a control's start, or pass on to the drawing."""
-        box = self.build(**settings)
-        view = {VIEW_MIME: box._repr_mimebundle_()[VIEW_MIME]}
-        publish(bytes(box.children[-1].value), self.caption, view)
+        # The site and the slides redraw it from this note, which can hold only plain settings.
+        plain = all(isinstance(value, str | int | float) for value in settings.values())
+        note = {"course_widget": {"name": self.name, "settings": settings}} if plain else {}
+        publish(self.png(**settings), self.caption, self.build(**settings), note)
 
 
 def widget(

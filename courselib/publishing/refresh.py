@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -13,9 +14,10 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
 from courselib.course import Course, CourseError
+from courselib.figures.output import WIDGET_VIEW
+from courselib.links import Contents
 
 CELL_SECONDS = 300
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _RUN_METADATA = ("execution", "ExecuteTime", "collapsed", "scrolled", "trusted")
 
 
@@ -92,15 +94,39 @@ def _strip(notebook: nbformat.NotebookNode) -> None:
     for cell in notebook.cells:
         for key in _RUN_METADATA:
             cell.metadata.pop(key, None)
-        for output in cell.get("outputs", []):
-            output.get("data", {}).pop(WIDGET_VIEW, None)
+        if cell.cell_type == "code":
+            cell.outputs = without_controls(cell.outputs)
 
 
-def refresh(path: Path) -> bool:
-    """Rerun the lecture in place, and say whether it changed. A failure leaves it as it was."""
+def without_controls(outputs: list[nbformat.NotebookNode]) -> list[nbformat.NotebookNode]:
+    """The outputs with no trace of the live controls, which end with their kernel."""
+    for output in outputs:
+        data = output.get("data", {})
+        data.pop(WIDGET_VIEW, None)
+        if "text/html" in data:
+            data["text/html"] = re.sub(r"(?<=course-still) until-\w+", "", data["text/html"])
+    return [output for output in outputs if output.get("data") != {}]
+
+
+def _link_and_fold(notebook: nbformat.NotebookNode, path: Path) -> None:
+    contents = Contents.of(path.resolve().parent)
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            try:
+                cell.source = contents.link(cell.source, folder="")
+            except CourseError as error:
+                raise CourseError(f"{path} is unchanged. {error}") from error
+        elif "hide-input" in cell.metadata.get("tags", []):
+            cell.metadata.setdefault("jupyter", {})["source_hidden"] = True
+
+
+def refresh(path: Path, *, run: bool = True) -> bool:
+    """Link and rerun a lecture in place, and say whether it changed. A failure changes nothing."""
     notebook = read_lecture(path)
-    with tempfile.TemporaryDirectory() as scratch:
-        _execute(notebook, path, _kernel(scratch))
+    _link_and_fold(notebook, path)
+    if run:
+        with tempfile.TemporaryDirectory() as scratch:
+            _execute(notebook, path, _kernel(scratch))
     _strip(notebook)
     content = f"{nbformat.writes(notebook)}\n".encode()
     if content == path.read_bytes():

@@ -13,7 +13,7 @@ from pathlib import Path
 import nbformat
 
 from courselib.course import Course, CourseError
-from courselib.publishing.refresh import WIDGET_VIEW, lectures_of, read_lecture
+from courselib.publishing.refresh import lectures_of, read_lecture, without_controls
 
 _TEMPLATE = Path(__file__).with_name("site_template")
 _NEEDS = ("sphinx", "myst_nb", "sphinx_book_theme", "jupyter_server_mathjax")
@@ -69,10 +69,12 @@ def _for_the_web(path: Path) -> nbformat.NotebookNode:
                 f"{path} holds an assignment's cells, which must not be published: "
                 f"move it out of {path.parent.name}/."
             )
-        outputs = cell.get("outputs", [])
+        if cell.cell_type != "code":
+            continue
+        outputs = cell.outputs = without_controls(cell.outputs)
         for output in outputs:
-            # A lecture saved from JupyterLab points at live widgets, which a page cannot show.
-            output.get("data", {}).pop(WIDGET_VIEW, None)
+            if "image/png" in output.get("data", {}):
+                output.data.pop("text/html", None)
         # myst-nb takes alt text from the cell, not from the output.
         alts = [o.get("metadata", {}).get("image/png", {}).get("alt") for o in outputs]
         if any(alts):

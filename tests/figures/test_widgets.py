@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageColor
 
 from courselib.figures import BLUE, Choice, Slider, axes, widget
-from courselib.figures.output import to_png
+from courselib.figures.output import image_tag, to_png
 
 
 @widget(
@@ -27,7 +27,8 @@ def test_settings_move_a_start_or_reach_the_drawing_on_every_redraw():
     slope, _, image = line.build(slope=0.7, offset=1).children
     assert slope.value == 0.7
     slope.value = 0.1
-    assert image.value == line.png(slope=0.1, offset=1) != line.png(slope=0.1)
+    assert image.value == image_tag(line.png(slope=0.1, offset=1), "A line.")
+    assert line.png(slope=0.1, offset=1) != line.png(slope=0.1)
 
 
 def test_a_control_must_offer_its_start():

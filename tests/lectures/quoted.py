@@ -9,6 +9,7 @@ CONVENTIONAL = {"5%", "95%", "50%", "100%", "0.05", "0.95", "0.5"}
 
 _REFERENCE = re.compile(
     r"^#+ \d+\.\d+"
+    r"|\[\d+\.\d+(?=\]\()"
     r"|\b(?:[Ss]ections?|[Ee]xercises?|[Ll]ecture|Python)\s+\d+\.\d+(?:(?:,|\s+and|\s+to)\s+\d+\.\d+)*"
     r"|\]\([^)\s]*\)",
     re.MULTILINE,
@@ -39,9 +40,12 @@ def is_caption(output):
 
 
 def prose_of(cell):
-    if cell.cell_type == "markdown":
-        return cell.source
-    return "\n".join(output.data["text/plain"] for output in cell.outputs if is_caption(output))
+    """A cell's text or captions, and the titles and lines that it adds to the slides."""
+    slides = cell.metadata.get("slides", [])
+    lines = [line for slide in slides for line in [slide.get("title"), *slide.get("show", [])]]
+    captions = [o.data["text/plain"] for o in cell.get("outputs", []) if is_caption(o)]
+    own = [cell.source] if cell.cell_type == "markdown" else captions
+    return "\n".join(own + [line for line in lines if isinstance(line, str)])
 
 
 def evidence_in(cell):

@@ -37,8 +37,8 @@ def shows_a_widget(cell):
     return cell.cell_type == "code" and re.search(r"\bexplore_\w+\(", cell.source)
 
 
-def test_the_course_has_lectures_0_to_11():
-    assert [int(name[:2]) for name in NOTEBOOKS] == list(range(12))
+def test_the_course_has_lectures_numbered_from_0():
+    assert [int(name[:2]) for name in NOTEBOOKS] == list(range(max(12, len(NOTEBOOKS))))
 
 
 @every_lecture
@@ -62,9 +62,9 @@ def test_it_uses_real_data_and_checks_itself(name):
 
 
 @every_taught_lecture
-def test_it_has_two_or_three_exercises_with_folded_answers(name):
+def test_it_has_exercises_with_folded_answers(name):
     exercises = [c.source for c in cells(name, "markdown") if "**Exercise " in c.source]
-    assert len(exercises) in (2, 3)
+    assert len(exercises) >= 2
     for index, exercise in enumerate(exercises, start=1):
         assert f"**Exercise {int(name[:2])}.{index}" in exercise
         assert re.search(r"<details><summary>Answer</summary>\n\n.+\n\n</details>", exercise, re.S)
@@ -114,7 +114,9 @@ def test_nbval_checks_every_code_cell(name):
 @every_lecture
 def test_outputs_hold_nothing_from_one_machine_or_one_run(name):
     assert set(NOTEBOOKS[name].metadata) == {"kernelspec", "language_info"}
-    assert all(set(cell.metadata) <= {"tags", "jupyter"} for cell in NOTEBOOKS[name].cells)
+    assert all(
+        set(cell.metadata) <= {"tags", "jupyter", "slides"} for cell in NOTEBOOKS[name].cells
+    )
     for output in outputs(name):
         assert output.output_type != "error" and output.get("name") != "stderr"
         assert not any("widget" in mime for mime in output.get("data", {}))

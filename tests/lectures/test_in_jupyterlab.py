@@ -66,19 +66,19 @@ def image_bytes(image):
 def test_a_slider_redraws_its_figure(lecture_url, page, tmp_path):
     page.set_viewport_size({"width": 1280, "height": 3000})
     page.goto(lecture_url)
-    page.locator(".jp-RenderedImage img").wait_for()
+    page.locator(".course-still img").wait_for()
     assert page.locator(".widget-slider").count() == 0
 
     page.get_by_text("| Idle").wait_for()
     page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
-    image = page.locator("img.widget-image")
+    image = page.locator(".widget-html img")
     assert image_bytes(image) == explore_tosses.png()
 
     before = image.get_attribute("src")
     track = page.locator(".noUi-base").first
     track.wait_for()
     track.click(position={"x": track.bounding_box()["width"] - 1, "y": 2})
-    page.locator(f"img.widget-image:not([src='{before}'])").wait_for()
+    page.locator(f".widget-html img:not([src='{before}'])").wait_for()
     page.screenshot(path=tmp_path / "moved.png")
     most = explore_tosses.controls["n"].values[-1]
     assert image_bytes(image) == explore_tosses.png(n=most) != explore_tosses.png()

@@ -11,6 +11,7 @@ ROOT = Course.packaged().root
 
 
 def nbval(folder, lecture):
+    shutil.copy(ROOT / "conftest.py", folder)
     return subprocess.run(
         [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-x", lecture],
         cwd=folder,

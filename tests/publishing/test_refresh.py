@@ -29,7 +29,7 @@ def test_a_widget_is_stored_as_a_picture_and_a_second_run_changes_nothing(tmp_pa
     notebook = read_lecture(path)
     assert [cell.id for cell in notebook.cells] == ids
     assert [output.text for output in notebook.cells[0].outputs] == ["σ\n2\n"]
-    assert set(notebook.cells[1].outputs[0].data) == {"image/png", "text/plain"}
+    assert set(notebook.cells[1].outputs[0].data) == {"image/png", "text/html", "text/plain"}
     assert "widgets" not in notebook.metadata
     assert all(not cell.metadata for cell in notebook.cells)
 
