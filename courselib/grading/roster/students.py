@@ -25,6 +25,11 @@ class Student:
     time: datetime | None = None
     lateness: Lateness = field(default_factory=Lateness)
     aliases: tuple[str, ...] = ()  # their ids, login and email in the roster file
+    group: str = ""
+    graded_as: str = ""  # the id in submitted/ whose work counts for them; by default their own
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "graded_as", self.graded_as or self.id)
 
 
 @dataclass(frozen=True)
