@@ -41,10 +41,11 @@ class Result:
     review: str | None = None
     # True when `review` is the grader's own fault, so that the next run must try again.
     retry: bool = False
-    # The rebuilt notebook as nbformat 4.5 JSON: the source's cells with nbgrader's metadata (test
-    # cells without their hidden part), the student's answers and own cells, and the outputs of our
-    # own run (streams, errors and PNGs only). The students' Markdown in it is not yet sanitised.
-    notebook: dict[str, Any] = field(default_factory=dict)
+    missing_packages: tuple[str, ...] = ()  # that the grader lacks, and points depend on
+    # Each rebuilt notebook by its name, as nbformat 4.5 JSON: the source's cells with nbgrader's
+    # metadata (test cells without their hidden part), the student's answers and own cells, and the
+    # outputs of our own run (streams, errors and PNGs). Students' Markdown is not yet sanitised.
+    notebooks: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def auto_score(self) -> float | None:

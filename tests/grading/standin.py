@@ -41,7 +41,7 @@ def result_of(assignment, data):
             written.append(Written(cell.id, cell.points, text, text not in ("", cell.starter)))
         node = {"id": cell.id, "cell_type": cell.kind, "metadata": cell.metadata}
         cells.append(node | {"source": text})
-    return Result(tuple(problems), tuple(written), notebook={"cells": cells})
+    return Result(tuple(problems), tuple(written), notebooks={assignment.name: {"cells": cells}})
 
 
 def _passes(test, names):

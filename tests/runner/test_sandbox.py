@@ -153,7 +153,7 @@ def test_where_processes_are_allowed_they_are_counted_and_none_is_left_behind():
 def test_a_killed_grader_leaves_no_process_behind():
     program = (
         "from courselib.runner.launch import Launcher\nfrom courselib.runner.limits import Limits\n"
-        f"launcher = Launcher(Limits(), True)\nchild = launcher.start()\n"
+        "launcher = Launcher(Limits(), True)\nchild = launcher.start()\n"
         "print(child.process.pid, child.process.ppid(), flush=True)\ninput()"
     )
     with subprocess.Popen([sys.executable, "-c", program], stdin=-1, stdout=-1) as grader:

@@ -67,7 +67,7 @@ class _Prover:
             yield f"the blank notebook cannot be graded: {blank.review}"
         yield from (f"the blank earns points in {p.id}" for p in blank.problems if p.earned)
         model = self.judge.grade(submission(self.assignment, self.model))
-        for cell in model.notebook.get("cells", ()):
+        for cell in (cell for each in model.notebooks.values() for cell in each["cells"]):
             errors = (out for out in cell.get("outputs", ()) if out["output_type"] == "error")
             yield from (f"cell {cell['id']} fails: {out['traceback'][0]}" for out in errors)
         for name, (cell, check) in self.checks.items():

@@ -135,7 +135,12 @@ class Judge:
             elif cell.role in (Role.WRITTEN, Role.TASK):
                 written.append(_written(cell, step))
         notebook = as_notebook(self.assignment, rebuilt.steps, outputs)
-        return Result(tuple(problems), tuple(written), rebuilt.repairs, notebook=notebook)
+        return Result(
+            tuple(problems),
+            tuple(written),
+            rebuilt.repairs,
+            notebooks={cells[0].notebook: notebook},
+        )
 
     def _problem(self, cell: Cell, outcome: CellScore, code: str) -> Problem:
         check = self.scorer.checks.get(cell.id)

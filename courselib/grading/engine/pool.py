@@ -16,10 +16,9 @@ from typing import Any
 from courselib.course import CourseError
 from courselib.grading.assignment import Assignment
 from courselib.grading.engine.judge import Judge, require_confinement
-from courselib.grading.result import Result
+from courselib.grading.engine.submission import choose
+from courselib.grading.result import Result, Ungradable
 from courselib.runner.limits import Limits
-
-Finish = Callable[[str, Result], Any]
 
 _SUBMISSIONS_WORTH_A_WORKER = 8  # a worker takes seconds to warm up
 _QUEUED_PER_WORKER = 4
@@ -28,23 +27,22 @@ _judge: Judge | CourseError  # a worker's own
 
 def grade_all(
     assignment: Assignment,
-    paths: Mapping[str, Path],
+    folders: Mapping[str, Path],
     limits: Limits,
     *,
     confined: bool = True,
-    finish: Finish | None = None,
-) -> Iterator[tuple[str, Any]]:
-    """Each key with its Result, as they finish; or with what `finish` makes of it in the worker."""
-    if paths and confined:
+) -> Iterator[tuple[str, Result]]:
+    """Each key with the result of the submission in its folder, as they finish."""
+    if folders and confined:
         require_confinement()
-    left = dict(paths)
+    left = dict(folders)
     alone = False  # after a worker dies, one at a time shows which submission it was on
     while left:
         count = 1 if alone else min(cores(), len(left) // _SUBMISSIONS_WORTH_A_WORKER + 1)
         queued = 1 if alone else count * _QUEUED_PER_WORKER
         try:
             with workers(count, _start_judge, assignment, limits, confined) as pool:
-                for key, result in _in_turn(pool, dict(left), queued, finish):
+                for key, result in _in_turn(pool, dict(left), queued):
                     del left[key]
                     yield key, result
         except BrokenProcessPool:
@@ -52,7 +50,7 @@ def grade_all(
                 key = next(iter(left))
                 del left[key]
                 failed = Result(review="the grader failed, not the student: it died", retry=True)
-                yield key, finish(key, failed) if finish else failed
+                yield key, failed
             alone = not alone
 
 
@@ -78,13 +76,13 @@ def workers(count: int, *start: Any) -> Iterator[ProcessPoolExecutor]:
 
 
 def _in_turn(
-    pool: ProcessPoolExecutor, paths: dict[str, Path], queued: int, finish: Finish | None
-) -> Iterator[tuple[str, Any]]:
+    pool: ProcessPoolExecutor, folders: dict[str, Path], queued: int
+) -> Iterator[tuple[str, Result]]:
     """Only a few at a time are handed out, so memory does not grow with the class."""
-    running: set[Future[tuple[str, Any]]] = set()
-    for number, (key, path) in enumerate(paths.items(), start=1):
-        running.add(pool.submit(_grade, key, path, finish))
-        while len(running) >= (queued if number < len(paths) else 1):
+    running: set[Future[tuple[str, Result]]] = set()
+    for number, (key, folder) in enumerate(folders.items(), start=1):
+        running.add(pool.submit(_grade, key, folder))
+        while len(running) >= (queued if number < len(folders) else 1):
             done, running = wait(running, return_when=FIRST_COMPLETED)
             yield from (future.result() for future in done)
 
@@ -112,11 +110,13 @@ def _start_judge(assignment: Assignment, limits: Limits, confined: bool) -> None
         _judge = error
 
 
-def _grade(key: str, path: Path, finish: Finish | None) -> tuple[str, Any]:
+def _grade(key: str, folder: Path) -> tuple[str, Result]:
     if isinstance(_judge, CourseError):
         raise _judge
     try:
-        result = _judge.grade(path.read_bytes())
+        submission = choose(folder, _judge.assignment, _judge.limits)
+        return key, submission.complete(_judge.grade(submission.path.read_bytes()))
+    except Ungradable as error:
+        return key, Result(review=str(error))
     except OSError as error:
-        result = Result(review=f"{path.name} could not be read ({error.strerror})", retry=True)
-    return key, finish(key, result) if finish else result
+        return key, Result(review=f"a file could not be read ({error.strerror})", retry=True)

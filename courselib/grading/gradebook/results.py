@@ -87,7 +87,7 @@ def open_graded_book(course: Course, name: str) -> Iterator[Book]:
 
 
 def encode(result: Result) -> str:
-    return json.dumps({k: v for k, v in vars(result).items() if k != "notebook"}, default=vars)
+    return json.dumps({k: v for k, v in vars(result).items() if k != "notebooks"}, default=vars)
 
 
 def decode(text: str) -> Result:

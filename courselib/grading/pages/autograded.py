@@ -35,7 +35,9 @@ def write(assignment: Assignment, student: str, result: Result) -> None:
 
     given = {cell.starter for cell in assignment.with_role(Role.GIVEN, Role.TASK)}
     # Work that could not be graded gets the blank assignment, so that it can be marked by hand.
-    cells = result.notebook.get("cells") or [_blank(cell) for cell in assignment.cells]
+    cells = result.notebooks.get(assignment.name, {}).get("cells") or [
+        _blank(cell) for cell in assignment.cells
+    ]
     length = sum(markup.length(cell["source"]) for cell in cells if cell["cell_type"] != "code")
     as_html = markup.markdown if length <= MAX_FORMATTED_NOTEBOOK else markup.as_typed
     notebook = {

@@ -60,8 +60,8 @@ def changed(notebook, id, **fields):
 def test_clean_work_gets_full_marks_and_no_warning(judge, work):
     result = judge.grade(bytes(work().add("print(variance(heights))", after="variance")))
     assert (points(result), result.repairs) == ([10, 10, 10], ())
-    nbformat.validate(result.notebook)
-    assert "4.666" in json.dumps(result.notebook)
+    nbformat.validate(result.notebooks[NAME])
+    assert "4.666" in json.dumps(result.notebooks[NAME])
 
 
 def test_the_blank_gets_nothing_and_is_not_attempted(judge):
@@ -125,9 +125,10 @@ def test_right_work_in_a_damaged_notebook_gets_full_marks_and_a_note(judge, work
     result = judge.grade(bytes(DAMAGE[damage](work)))
     assert points(result) == [10, 10, 10]
     assert result.repairs
-    nbformat.validate(result.notebook)
+    nbformat.validate(result.notebooks[NAME])
     ids = [
-        cell["metadata"].get("nbgrader", {}).get("grade_id") for cell in result.notebook["cells"]
+        cell["metadata"].get("nbgrader", {}).get("grade_id")
+        for cell in result.notebooks[NAME]["cells"]
     ]
     assert sorted(filter(None, ids)) == sorted(cell.id for cell in judge.assignment.cells)
 
@@ -188,7 +189,7 @@ UNTIDY = [
 def test_untidy_code_above_a_right_answer_costs_nothing(judge, work, code):
     result = judge.grade(bytes(work(variance=f"{code}\n{VARIANCE}")))
     assert points(result) == [10, 10, 10]
-    assert len(json.dumps(result.notebook)) < 100_000
+    assert len(json.dumps(result.notebooks[NAME])) < 100_000
 
 
 @pytest.mark.parametrize(
@@ -213,7 +214,9 @@ def test_a_helper_file_and_a_plot_work(judge, work):
     notebook.add("import matplotlib.pyplot as plt\nplt.plot(heights)\nplt.show()", after="end")
     result = judge.grade(bytes(notebook))
     assert points(result) == [10, 10, 10]
-    assert [list(out["data"]) for out in result.notebook["cells"][-1]["outputs"]] == [["image/png"]]
+    assert [list(out["data"]) for out in result.notebooks[NAME]["cells"][-1]["outputs"]] == [
+        ["image/png"]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -388,7 +391,7 @@ def test_waiting_for_a_busy_machine_is_not_a_time_out(judge, work):
         for hog in hogs:
             hog.kill()
             hog.wait()
-    assert result.notebook["cells"][-1]["outputs"][0]["text"] == "took True\n"
+    assert result.notebooks[NAME]["cells"][-1]["outputs"][0]["text"] == "took True\n"
 
 
 @pytest.mark.skipif(not CONFINED, reason="needs confinement")

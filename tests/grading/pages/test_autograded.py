@@ -22,7 +22,7 @@ def saved(tmp_path):
 
 def with_text(*sources, **extra):
     cells = [autograded.text_cell(f"c{n}", text) | extra for n, text in enumerate(sources)]
-    return Result(notebook={"cells": cells})
+    return Result(notebooks={NAME: {"cells": cells}})
 
 
 def test_work_under_review_gets_a_valid_blank_notebook_with_the_cause(saved):
