@@ -5,10 +5,23 @@ unpacking a later handout over an earlier one cannot overwrite an answer.
 """
 
 import hashlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from courselib.files import is_litter
+
 ORIGINALS = Path("courselib", "_course", "assignments")
+
+
+def files_in(folder: Path) -> dict[str, Path]:
+    """The files at any depth, in order and without litter, by their paths within `folder`."""
+    found: dict[str, Path] = {}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not is_litter(name)]
+        paths = (Path(parent, name) for name in names if not is_litter(name))
+        found |= {path.relative_to(folder).as_posix(): path for path in paths if path.is_file()}
+    return dict(sorted(found.items()))
 
 
 def lay_out_assignments(root: Path) -> Iterator[str]:

@@ -1,46 +1,46 @@
-"""An assignment as the grader sees it: the source notebook's cells, each with its role."""
-
-from __future__ import annotations
+"""An assignment as the grader sees it: the cells of its notebooks, each with its role."""
 
 import hashlib
-import warnings
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from courselib.course import Course, CourseError
+from courselib.course import NBGRADER_CONFIG, Course, CourseError
 from courselib.files import folder_digest
+from courselib.grading import source_notebook
+from courselib.grading.seed import course_seed, reseed
 from courselib.grading.source_checks import check_markers
-from courselib.notebook.cells import Cell, Role
+from courselib.notebook.cells import Cell, Role, with_unique_ids
+from courselib.working_copies import files_in
 
-# nbformat and nbgrader take seconds to import, and a run with nothing to grade needs neither.
-if TYPE_CHECKING:
-    import nbformat
+_IGNORED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]  # nbgrader's default
 
 
 @dataclass(frozen=True)
 class Assignment:
     name: str
     course: Course
-    cells: tuple[Cell, ...]
-    metadata: dict[str, Any]
+    cells: tuple[Cell, ...]  # of all its notebooks, in order
+    metadata: dict[str, Any]  # of its first notebook
     specimens: str  # the text of solutions/NAME.py
     fingerprint: str  # changes whenever anything that decides a result does
 
     @classmethod
-    def load(cls, course: Course, name: str) -> Assignment:
-        source = read_source(course.source(name))
-        check_markers(source, name)
-        released = strip_source(source)
-        cells = tuple(
-            Cell.of(*pair, name) for pair in zip(source.cells, released.cells, strict=True)
-        )
+    def load(cls, course: Course, name: str) -> "Assignment":
+        paths = source_paths(course, name)
+        if not paths:
+            raise CourseError(f"{course.relative(course.source_folder(name))} has no notebook.")
+        files = released_files(course, name) | hidden_files(course, name)
+        notebooks = [_load_notebook(course, path, files) for path in paths]
+        cells = with_unique_ids([cell for each, _ in notebooks for cell in each])
         path = course.specimens(name)
         specimens = path.read_text(encoding="utf-8") if path.exists() else ""
-        deciding = [(c.id, c.role, c.source, c.points, c.runs) for c in cells]
-        digest = hashlib.sha256(repr((deciding, specimens, library_digest())).encode())
-        return cls(name, course, cells, dict(released.metadata), specimens, digest.hexdigest())
+        deciding = [(c.id, c.role, c.source, c.starter, c.points, c.runs) for c in cells]
+        fingerprint = _digest(deciding, specimens, files_digest(course, name), library_digest())
+        return cls(name, course, tuple(cells), notebooks[0][1], specimens, fingerprint)
 
     def with_role(self, *roles: Role) -> list[Cell]:
         return [cell for cell in self.cells if cell.role in roles]
@@ -51,44 +51,57 @@ class Assignment:
         names = dict.fromkeys(cell.notebook for cell in self.cells)
         return {name: [cell for cell in self.cells if cell.notebook == name] for name in names}
 
+    @cached_property
+    def files(self) -> dict[str, Path]:
+        """What students get beside the notebooks, by its path within the assignment's folder."""
+        return released_files(self.course, self.name)
+
+    @cached_property
+    def hidden_files(self) -> dict[str, Path]:
+        """What only the tests may see, by the path at which they expect it."""
+        return hidden_files(self.course, self.name)
+
     @property
     def max_score(self) -> float:
         return sum(cell.points for cell in self.cells)
 
 
-def read_source(path: Path) -> nbformat.NotebookNode:
-    import nbformat
-
-    if not path.is_file():
-        raise CourseError(f"{path} is missing: an assignment's notebook has its folder's name.")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return nbformat.read(path, as_version=4)
-    except (ValueError, nbformat.ValidationError) as error:
-        raise CourseError(f"{path} is not a readable notebook ({error}).") from error
+def source_paths(course: Course, name: str) -> list[Path]:
+    """The assignment's source notebooks, in the order of their names."""
+    files = _not_ignored(course, course.source_folder(name))
+    return [path for file, path in files.items() if "/" not in file and path.suffix == ".ipynb"]
 
 
-def strip_source(source: nbformat.NotebookNode) -> nbformat.NotebookNode:
-    """The notebook without solutions, hidden tests and outputs, by nbgrader's own steps."""
-    import nbformat
-    from nbgrader import preprocessors as steps
+def released_files(course: Course, name: str) -> dict[str, Path]:
+    """As nbgrader chooses them, which leaves out notebooks in folders."""
+    include = course.option("CourseDirectory", "include", ["*"])
+    return {
+        file: path
+        for file, path in _not_ignored(course, course.source_folder(name)).items()
+        if path.suffix != ".ipynb" and any(fnmatch(path.name, glob) for glob in include)
+    }
 
-    notebook = nbformat.from_dict(source)
-    resources: dict[str, Any] = {}
-    for step in (
-        steps.CheckCellMetadata,
-        steps.LockCells,
-        steps.ClearSolutions,
-        steps.ClearOutput,
-        steps.ClearHiddenTests,
-        steps.ClearMarkScheme,
-        steps.ComputeChecksums,
-    ):
-        try:
-            notebook, resources = step().preprocess(notebook, resources)
-        except Exception as error:
-            raise CourseError(f"nbgrader rejects the source notebook: {error}.") from error
-    return notebook
+
+def hidden_files(course: Course, name: str) -> dict[str, Path]:
+    return files_in(course.hidden_folder(name))
+
+
+def files_digest(course: Course, name: str) -> str:
+    folders = released_files(course, name), hidden_files(course, name)
+    return _digest([(list(files), _contents(files.values())) for files in folders])
+
+
+def source_digest(course: Course, name: str) -> str:
+    """A hash of all that `Assignment.load` reads. It is quick, since it needs no nbgrader."""
+    paths = [
+        *source_paths(course, name),
+        *filter(None, source_notebook.header_and_footer(course)),
+        source_notebook.autotest_templates(course, name),
+        course.specimens(name),
+        course.root / NBGRADER_CONFIG,
+    ]
+    named = name, [path.name for path in paths], course_seed(course)
+    return _digest(named, _contents(paths), files_digest(course, name), library_digest())
 
 
 @cache
@@ -98,3 +111,32 @@ def library_digest() -> str:
     It covers the whole package: a list of the files that can change a grade would go stale.
     """
     return folder_digest(Path(__file__).parent.parent, skip=["_course", "__pycache__"])
+
+
+def _load_notebook(
+    course: Course, path: Path, files: dict[str, Path]
+) -> tuple[list[Cell], dict[str, Any]]:
+    source = source_notebook.read_source(course, path)
+    check_markers(source, course.relative(path))
+    source_notebook.expand_autotests(course, path, source, files)
+    released = source_notebook.strip_source(course, path, source)
+    cells = [Cell.of(*pair, path.stem) for pair in zip(source.cells, released.cells, strict=True)]
+    seed = course_seed(course)
+    return [replace(c, source=reseed(c.source, seed)) for c in cells], dict(released.metadata)
+
+
+def _not_ignored(course: Course, folder: Path) -> dict[str, Path]:
+    ignore = course.option("CourseDirectory", "ignore", _IGNORED)
+    return {
+        file: path
+        for file, path in files_in(folder).items()
+        if not any(fnmatch(part, glob) for part in file.split("/") for glob in ignore)
+    }
+
+
+def _contents(paths: Iterable[Path]) -> list[str]:
+    return [hashlib.sha256(p.read_bytes()).hexdigest() if p.is_file() else "" for p in paths]
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()

@@ -1,8 +1,8 @@
 """An assignment's cells, each with the role that nbgrader's metadata gives it."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -87,6 +87,13 @@ class Cell:
     def runs(self) -> bool:
         """A given cell that only illustrates is tagged as nbclient expects, and costs no time."""
         return self.kind == "code" and "skip-execution" not in self.metadata.get("tags", ())
+
+
+def with_unique_ids(cells: Sequence[Cell]) -> list[Cell]:
+    """The cells of all an assignment's notebooks, whose own ids may repeat between them."""
+    if len({cell.notebook for cell in cells}) == 1:
+        return list(cells)
+    return [replace(cell, id=f"{cell.notebook}/{cell.grade_id}") for cell in cells]
 
 
 def essence(text: str) -> str:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from courselib.course import Course, CourseError
 from courselib.grading import source_checks
-from courselib.grading.assignment import Assignment, read_source
+from courselib.grading.assignment import Assignment
 from courselib.grading.build import proofs, release
 from courselib.grading.engine.judge import Judge
 from courselib.grading.engine.pool import cores, workers
+from courselib.grading.source_notebook import read_source
 from courselib.runner import sandbox
 from courselib.runner.limits import Limits
 
@@ -41,7 +42,7 @@ def build(course: Course, names: Sequence[str], limits: Limits, *, write: bool) 
 
 def _load(course: Course, name: str) -> Assignment:
     source_checks.check_folder(course.source(name))
-    source_checks.check_buildable(read_source(course.source(name)), name)
+    source_checks.check_buildable(read_source(course, course.source(name)), name)
     return Assignment.load(course, name)
 
 

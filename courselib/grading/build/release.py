@@ -9,9 +9,10 @@ from nbgrader.utils import compute_checksum
 from courselib.checks.check import Check
 from courselib.course import Course, CourseError
 from courselib.files import write_atomically
-from courselib.grading.assignment import Assignment, read_source, strip_source
+from courselib.grading.assignment import Assignment
 from courselib.grading.engine.answer_key import key, same_key, with_key
 from courselib.grading.source_checks import is_litter
+from courselib.grading.source_notebook import read_source, strip_source
 from courselib.grading.specimens import Specimen
 from courselib.notebook.cells import Role, essence
 from courselib.notebook.key_text import KEY
@@ -23,7 +24,8 @@ def release_notebook(
     assignment: Assignment, checks: Mapping[str, Check], specimens: Sequence[Specimen]
 ) -> nbformat.NotebookNode:
     """nbgrader's release, with a key written into each check."""
-    notebook = strip_source(read_source(assignment.course.source(assignment.name)))
+    course, path = assignment.course, assignment.course.source(assignment.name)
+    notebook = strip_source(course, path, read_source(course, path))
     notebook.metadata = {"kernelspec": notebook.metadata.get("kernelspec", {})}
     notebook.metadata.language_info = {"name": "python"}
     for cell, released in zip(assignment.cells, notebook.cells, strict=True):
@@ -44,8 +46,8 @@ def as_text(notebook: nbformat.NotebookNode) -> str:
 def is_current(assignment: Assignment, notebook: nbformat.NotebookNode) -> bool:
     """Whether the release on disk is this one, but for last digits that vary between machines."""
     try:
-        old = read_source(assignment.course.release(assignment.name))
-    except CourseError:
+        old = nbformat.read(assignment.course.release(assignment.name), 4)
+    except (OSError, ValueError):
         return False
     new = nbformat.from_dict(notebook)
     for before, after in zip(old.cells, new.cells, strict=False):
@@ -59,7 +61,7 @@ def is_current(assignment: Assignment, notebook: nbformat.NotebookNode) -> bool:
 def require_untouched(assignment: Assignment) -> None:
     """A quick test, for a release that is stale or that someone has typed answers into."""
     path = assignment.course.release(assignment.name)
-    cells = read_source(path).cells if path.exists() else []
+    cells = nbformat.read(path, 4).cells if path.exists() else []
     same_text = [essence(cell.source) for cell in cells] == [c.essence for c in assignment.cells]
     if not same_text or any(cell.get("outputs") for cell in cells):
         raise CourseError(

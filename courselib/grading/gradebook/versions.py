@@ -1,21 +1,20 @@
 """The states that an assignment has been in: to say what changed, and to load it quickly."""
 
-import hashlib
 import json
 import sqlite3
 from dataclasses import asdict
 
 from courselib.course import Course
-from courselib.grading.assignment import Assignment, Cell, Role, library_digest
+from courselib.grading.assignment import Assignment, Cell, Role, source_digest
+from courselib.grading.seed import draw_seed
 
 _NOUNS = {Role.TEST: "test", Role.WRITTEN: "question", Role.TASK: "task"}
 
 
 def current(db: sqlite3.Connection, course: Course, name: str) -> Assignment:
     """`Assignment.load`, which needs nbgrader's slow import only if the source has changed."""
-    paths = (course.source(name), course.specimens(name))
-    contents = [path.read_bytes() if path.is_file() else None for path in paths]
-    key = hashlib.sha256(repr((name, contents, library_digest())).encode()).hexdigest()
+    draw_seed(course)
+    key = source_digest(course, name)
     if row := db.execute("SELECT * FROM courselib_edition WHERE key = ?", [key]).fetchone():
         return _decode(row["assignment"], course)
     assignment = Assignment.load(course, name)
@@ -66,5 +65,6 @@ def _encode(assignment: Assignment) -> str:
 
 def _decode(text: str, course: Course) -> Assignment:
     fields = json.loads(text)
-    cells = tuple(Cell(**cell | {"role": Role(cell["role"])}) for cell in fields["cells"])
+    only = {"notebook": fields["name"]}  # format 1 had one notebook, named after its assignment
+    cells = tuple(Cell(**only | cell | {"role": Role(cell["role"])}) for cell in fields["cells"])
     return Assignment(**fields | {"course": course, "cells": cells})
