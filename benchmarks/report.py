@@ -56,7 +56,9 @@ def scorecard(person: Person, assignment: Assignment) -> Scorecard:
             code = answer(random.Random(f"{pair} {index}"), unusual=not pair % 2)
         mistake = rng.choice(MISTAKES) if rng.random() < 0.1 + 0.05 * index else None
         earned = cell.points * (rng.choice([0, 0.5]) if mistake else 1)
-        verdict = Verdict((Aspect("typical data", cell.points, not mistake),), mistake)
+        verdict = Verdict(
+            (Aspect("typical data", cell.points, not mistake),), (mistake,) if mistake else ()
+        )
         problems.append(Problem(cell.id, cell.id, cell.points, earned, verdict, code))
         marks[cell.id] = Mark(cell.points, earned, False, False)
     written = []

@@ -112,4 +112,5 @@ def review(
     if first.raised(NameError) and first.outcome.message == f"name {check.name!r} is not defined":
         missing = f"{check.name} is not defined: keep its name, and see that its cell runs."
         return Verdict(messages=(missing,))
-    return Verdict(mistake=diagnose(attempts, known), messages=(first.report(check.name),))
+    named = diagnose(attempts, known)
+    return Verdict(mistakes=(named,) if named else (), messages=(first.report(check.name),))

@@ -120,7 +120,7 @@ class _Prover:
     def _mistake_faults(self, specimen: Specimen) -> Iterator[str]:
         cell, _ = self.checks[specimen.function]
         (outcome,) = self._try(self._answer(specimen), [cell], explain=True)
-        named = outcome.verdict.mistake
+        named = next(iter(outcome.verdict.mistakes), None)
         if outcome.earned == cell.points:
             yield f"{specimen.label} is wrong, but loses no point: it needs a hidden case"
         elif named != specimen.mistake:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from courselib.checks.verdict import Aspect, Mistake, Verdict
+from courselib.checks.verdict import Verdict
 from courselib.course import Course, CourseError
 from courselib.grading.assignment import Assignment
 from courselib.grading.gradebook import versions
@@ -93,18 +93,11 @@ def encode(result: Result) -> str:
 def decode(text: str) -> Result:
     fields = _with_tuples(json.loads(text))
     fields["problems"] = tuple(
-        Problem(**problem | {"verdict": _verdict(problem["verdict"])})
+        Problem(**problem | {"verdict": Verdict.from_stored(problem["verdict"])})
         for problem in fields["problems"]
     )
     fields["written"] = tuple(Written(**written) for written in fields["written"])
     return Result(**fields)
-
-
-def _verdict(stored: dict[str, Any]) -> Verdict:
-    fields = _with_tuples(stored)
-    fields["aspects"] = tuple(Aspect(**aspect) for aspect in fields["aspects"])
-    fields["mistake"] = fields["mistake"] and Mistake(**fields["mistake"])
-    return Verdict(**fields)
 
 
 def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:

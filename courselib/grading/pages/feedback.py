@@ -58,7 +58,7 @@ class Feedback:
 
     def render(self, scorecard: Scorecard, stamp: str) -> str:
         problems = {problem.id: problem for problem in scorecard.problems}
-        mistakes = (p.verdict.mistake for p in scorecard.problems if p.verdict.mistake)
+        mistakes = (m for p in scorecard.problems for m in p.verdict.mistakes if m.lecture)
         with_pictures = [answer.id for answer in scorecard.written if answer.pictures]
         template = rendering.environment().get_template("feedback.html.j2")
         return template.render(

@@ -145,8 +145,8 @@ def _mistakes(scorecards: Sequence[Scorecard]) -> list[CommonMistake]:
     made: dict[tuple[str, Mistake], dict[str, str]] = defaultdict(dict)
     for scorecard in scorecards:
         for problem in scorecard.problems:
-            if problem.verdict.mistake:
-                made[problem.title, problem.verdict.mistake][scorecard.student] = problem.code
+            for mistake in problem.verdict.mistakes:
+                made[problem.title, mistake][scorecard.student] = problem.code
     common = [
         CommonMistake(mistake, title, list(codes), min(codes.values(), key=len))
         for (title, mistake), codes in made.items()

@@ -258,7 +258,7 @@ def test_a_hang_on_one_kind_of_input_costs_only_that_aspect(judge, work):
 
 def test_a_known_mistake_is_named_with_its_section(judge, work):
     verdict = judge.grade(bytes(work(variance=UNBIASED))).problems[1].verdict
-    assert (verdict.mistake.name, verdict.mistake.lecture) == ("divides by n - 1", "2.4")
+    assert [(m.name, m.lecture) for m in verdict.mistakes] == [("divides by n - 1", "2.4")]
 
 
 def test_an_early_fault_costs_its_points_once(judge, work):

@@ -54,7 +54,7 @@ def test_a_problem_shows_its_aspects_mistake_section_and_code(course, monkeypatc
     lecture = {"cells": [{"cell_type": "markdown", "source": headings}]}
     (course.lectures / "02_ends.ipynb").write_text(json.dumps(lecture))
     mistake = Mistake("returns the maximum", "Subtract the smallest.", "2.3")
-    give_verdict(monkeypatch, Verdict((Aspect("any sample", 3, False),), mistake, ("Got 5.",)))
+    give_verdict(monkeypatch, Verdict((Aspect("any sample", 3, False),), (mistake,), ("Got 5.",)))
     hand_in(course, "s1", notebook(spread=WRONG_SPREAD))
     pipeline.grade(course, NAME)
     text = read(course, select="#part-2")

@@ -19,7 +19,7 @@ NO_MINIMUM = Mistake("forgets the minimum", "Take the smallest value off.", "2.3
 def scorecard(
     student, spread=3, why=4, mistake=None, code=RIGHT["spread"], essay="Because.", **more
 ):
-    verdict = Verdict((Aspect("shifted data", 3, spread == 3),), mistake)
+    verdict = Verdict((Aspect("shifted data", 3, spread == 3),), (mistake,) if mistake else ())
     return Scorecard(
         student,
         more.pop("name", ""),
