@@ -13,6 +13,7 @@ class Lateness:
     late: bool = False
     note: str = ""
     percent: float = 0  # of the assignment's maximum
+    doubt: str = ""  # why no score can be given yet
 
     def penalty(self, earned: float, max_score: float) -> float:
         return max(0.0, min(earned, max_score * self.percent / 100))

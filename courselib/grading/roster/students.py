@@ -27,6 +27,7 @@ class Student:
     aliases: tuple[str, ...] = ()  # their ids, login and email in the roster file
     group: str = ""
     graded_as: str = ""  # the id in submitted/ whose work counts for them; by default their own
+    is_group: bool = False  # a folder that a group handed in under its own name
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "graded_as", self.graded_as or self.id)
@@ -37,6 +38,7 @@ class Roster:
     students: dict[str, Student]
     notices: list[str]
     submitters: list[Submitter]
+    withdrawn: frozenset[str] = frozenset()  # whose only work was withdrawn
 
     @classmethod
     def load(cls, course: Course, assignment: str, settings: Settings | None = None) -> "Roster":
