@@ -16,7 +16,8 @@ from pathlib import Path
 
 from courselib.course import Course
 from courselib.figures import Widget, all_widgets
-from courselib.publishing.refresh import lectures_of, refresh
+from courselib.publishing.lectures import lectures_of
+from courselib.publishing.refresh import refresh
 
 REDRAW_TARGET = 0.2
 LECTURE_TARGET = 30.0

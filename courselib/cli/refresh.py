@@ -18,7 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from courselib.publishing.refresh import lectures_of, refresh
+    from courselib.publishing.lectures import lectures_of
+    from courselib.publishing.refresh import refresh
 
     failed = False
     for path in args.notebooks or lectures_of(Course.here()):

@@ -1,9 +1,6 @@
 """Run a lecture and store its outputs, with nothing that belongs to one machine or one run."""
 
-import hashlib
-import json
 import os
-import re
 import tempfile
 from pathlib import Path
 
@@ -13,41 +10,13 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
-from courselib.course import Course, CourseError
-from courselib.figures.output import WIDGET_VIEW
+from courselib.course import CourseError
+from courselib.files import write_atomically
 from courselib.links import Contents
+from courselib.publishing.lectures import read_lecture, without_controls
 
 CELL_SECONDS = 300
 _RUN_METADATA = ("execution", "ExecuteTime", "collapsed", "scrolled", "trusted")
-
-
-def lectures_of(course: Course) -> list[Path]:
-    paths = sorted(course.lectures.glob("[!.]*.ipynb"))
-    if not paths:
-        raise CourseError(f"There are no notebooks in {course.lectures}.")
-    return paths
-
-
-def read_lecture(path: Path) -> nbformat.NotebookNode:
-    try:
-        content = json.loads(path.read_bytes())
-        _give_ids(content["cells"])
-        content["nbformat_minor"] = max(content["nbformat_minor"], 5)
-        nbformat.validate(content)
-        return nbformat.v4.to_notebook_json(content)
-    except OSError as error:
-        raise CourseError(f"{path} cannot be read: {error.strerror}.") from error
-    except (ValueError, KeyError, TypeError, AttributeError, nbformat.ValidationError) as error:
-        raise CourseError(f"{path} is not a notebook that Jupyter can open.") from error
-
-
-def _give_ids(cells: list[dict]) -> None:
-    """Keep each cell's id. One that has none, or a copy's, gets the same new id on every run."""
-    seen = set()
-    for index, cell in enumerate(cells):
-        if "id" not in cell or cell["id"] in seen:
-            cell["id"] = hashlib.sha256(f"{index}{cell['source']}".encode()).hexdigest()[:8]
-        seen.add(cell["id"])
 
 
 def _kernel(scratch: str) -> AsyncKernelManager:
@@ -98,16 +67,6 @@ def _strip(notebook: nbformat.NotebookNode) -> None:
             cell.outputs = without_controls(cell.outputs)
 
 
-def without_controls(outputs: list[nbformat.NotebookNode]) -> list[nbformat.NotebookNode]:
-    """The outputs with no trace of the live controls, which end with their kernel."""
-    for output in outputs:
-        data = output.get("data", {})
-        data.pop(WIDGET_VIEW, None)
-        if "text/html" in data:
-            data["text/html"] = re.sub(r"(?<=course-still) until-\w+", "", data["text/html"])
-    return [output for output in outputs if output.get("data") != {}]
-
-
 def _link_and_fold(notebook: nbformat.NotebookNode, path: Path) -> None:
     contents = Contents.of(path.resolve().parent)
     for cell in notebook.cells:
@@ -131,7 +90,5 @@ def refresh(path: Path, *, run: bool = True) -> bool:
     content = f"{nbformat.writes(notebook)}\n".encode()
     if content == path.read_bytes():
         return False
-    draft = path.with_name(f".{path.name}.new")
-    draft.write_bytes(content)
-    draft.replace(path)
+    write_atomically(path, content)
     return True

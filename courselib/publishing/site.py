@@ -13,7 +13,7 @@ from pathlib import Path
 import nbformat
 
 from courselib.course import Course, CourseError
-from courselib.publishing.refresh import lectures_of, read_lecture, without_controls
+from courselib.publishing.lectures import lectures_of, read_lecture, without_controls
 
 _TEMPLATE = Path(__file__).with_name("site_template")
 _NEEDS = ("sphinx", "myst_nb", "sphinx_book_theme", "jupyter_server_mathjax")

@@ -5,7 +5,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from courselib.cli import main
-from courselib.publishing.refresh import read_lecture
+from courselib.publishing.lectures import read_lecture
 
 
 def write(path, *sources):

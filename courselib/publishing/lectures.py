@@ -1,0 +1,67 @@
+"""Reading the lectures' notebooks."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+
+import nbformat
+
+from courselib.course import Course, CourseError
+from courselib.figures.output import WIDGET_VIEW
+
+_STAFF_ONLY = re.compile(r"(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
+
+
+def lectures_of(course: Course) -> list[Path]:
+    paths = sorted(course.lectures.glob("[!.]*.ipynb"))
+    if not paths:
+        raise CourseError(f"There are no notebooks in {course.lectures}.")
+    return paths
+
+
+def read_lecture(path: Path) -> nbformat.NotebookNode:
+    try:
+        content = json.loads(path.read_bytes())
+        _give_ids(content["cells"])
+        content["nbformat_minor"] = max(content["nbformat_minor"], 5)
+        nbformat.validate(content)
+        return nbformat.v4.to_notebook_json(content)
+    except OSError as error:
+        raise CourseError(f"{path} cannot be read: {error.strerror}.") from error
+    except (ValueError, KeyError, TypeError, AttributeError, nbformat.ValidationError) as error:
+        raise CourseError(f"{path} is not a notebook that Jupyter can open.") from error
+
+
+def _give_ids(cells: list[dict]) -> None:
+    """Keep each cell's id. One that has none, or a copy's, gets the same new id on every run."""
+    seen = set()
+    for index, cell in enumerate(cells):
+        if "id" not in cell or cell["id"] in seen:
+            cell["id"] = hashlib.sha256(f"{index}{cell['source']}".encode()).hexdigest()[:8]
+        seen.add(cell["id"])
+
+
+def without_controls(outputs: list[nbformat.NotebookNode]) -> list[nbformat.NotebookNode]:
+    """The outputs with no trace of the live controls, which end with their kernel."""
+    for output in outputs:
+        data = output.get("data", {})
+        data.pop(WIDGET_VIEW, None)
+        if "text/html" in data:
+            data["text/html"] = re.sub(r"(?<=course-still) until-\w+", "", data["text/html"])
+    return [output for output in outputs if output.get("data") != {}]
+
+
+def read_to_publish(path: Path) -> nbformat.NotebookNode:
+    """A lecture for the site or the slides, which must hold no part of an assignment."""
+    notebook = read_lecture(path)
+    notebook.metadata.pop("widgets", None)
+    for cell in notebook.cells:
+        if "nbgrader" in cell.metadata or _STAFF_ONLY.search(cell.source):
+            raise CourseError(
+                f"{path} holds an assignment's cells, which must not be published: "
+                f"move it out of {path.parent.name}/."
+            )
+        if cell.cell_type == "code":
+            cell.outputs = without_controls(cell.outputs)
+    return notebook
