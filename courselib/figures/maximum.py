@@ -9,7 +9,7 @@ from scipy import stats
 
 from courselib import datasets
 from courselib.figures.likelihood import Curve, plot_density_heights
-from courselib.figures.style import BLUE, INK, ORANGE, RED
+from courselib.figures.style import BLUE, GREY, INK, ORANGE, RED
 from courselib.figures.widgets import Slider, widget
 
 
@@ -40,6 +40,18 @@ def plot_contours(
     if labelled:
         ax.clabel(lines, fmt=lambda level: f"−{level:g}", fontsize=8)
     ax.plot(*estimate, "*", color=RED, markersize=13)
+    return ax
+
+
+def plot_follow_up(ax: Axes, times: NDArray, ended: NDArray) -> Axes:
+    """One line a subject, shortest first. It ends in a dot if the event was seen, else an arrow."""
+    order = np.lexsort((~ended, times))
+    times, ended, row = times[order], ended[order], np.arange(1, len(times) + 1)
+    ax.hlines(row, 0, times, color=GREY, linewidth=1)
+    ax.plot(times[ended], row[ended], "o", color=RED, markersize=5, label="event seen")
+    ax.plot(times[~ended], row[~ended], ">", color=BLUE, markersize=6, label="censored")
+    ax.set(xlim=(0, None), yticks=[])
+    ax.legend(loc="lower right")
     return ax
 
 

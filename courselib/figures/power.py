@@ -1,4 +1,4 @@
-"""Errors, size and power of the binomial test of p ≤ 1/2 (lecture 5)."""
+"""Errors, size and power of the exact binomial test (lecture 5)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -115,6 +115,21 @@ def plot_pvalue(ax: Axes, k: int, n: int) -> Axes:
     return ax
 
 
+def plot_two_sided_pvalue(ax: Axes, k: int, n: int, p0: float) -> Axes:
+    """The null distribution of a count, marking each outcome no more probable than k."""
+    counts = np.arange(n + 1)
+    chances = stats.binom.pmf(counts, n, p0)
+    extreme = chances <= chances[k] * (1 + 1e-7)  # Rounding must not break a tie.
+    ax.bar(counts[~extreme], chances[~extreme], **_RIGHT)
+    label = f"no more probable than {k}: total {chances[extreme].sum():.3f}"
+    ax.bar(counts[extreme], chances[extreme], label=label, **_WRONG)
+    ax.axhline(chances[k], color=INK, linestyle=":", linewidth=1, label=f"the probability of {k}")
+    ax.set(xlabel=f"count K out of {n}", ylabel=f"probability if p = {p0:g}", xlim=(-0.7, n + 0.7))
+    ax.xaxis.set_major_locator(MaxNLocator(16, integer=True))
+    ax.legend(loc="upper right")
+    return ax
+
+
 def plot_small_pvalues(ax: Axes, n: int, p: float) -> Axes:
     """The chance that the p-value is at most α, against α, at the null's edge and at `p`."""
     cuts = np.arange(n + 1, -1, -1)
@@ -160,7 +175,8 @@ def plot_power_against_n(
 
 
 @widget(
-    "The level fixes the cut, and the cut fixes both errors.",
+    "The distribution of the wins when the null is true (above) and false (below), with the wrong "
+    "decisions hatched. The level fixes the cut, and the cut fixes both errors.",
     height=4.2,
     level=Slider("level α", [0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2], start=0.05),
     n=Slider("number of pairs n", [5, 10, 15, 20, 25, 30, 40, 60, 80, 100], start=15),

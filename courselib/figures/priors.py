@@ -71,6 +71,18 @@ def plot_mode_and_mean(ax: Axes, a: float, b: float) -> Axes:
     return ax
 
 
+def plot_credible_interval(ax: Axes, a: float, b: float, span: tuple[float, float]) -> Axes:
+    """The Beta(a, b) density within `span`, shaded over its equal-tailed 95% interval."""
+    posterior = stats.beta(a, b)
+    low, high = posterior.interval(0.95)
+    p, inside = np.linspace(*span, 400), np.linspace(low, high, 200)
+    ax.plot(p, posterior.pdf(p), color=GREEN)
+    ax.fill_between(inside, posterior.pdf(inside), color=GREEN, alpha=0.3, linewidth=0)
+    ax.set(xlabel="p", ylabel="posterior density", xlim=span, ylim=(0, None))
+    ax.set_title(f"Beta({a:g}, {b:g}): 95% from {low:.3f} to {high:.3f}")
+    return ax
+
+
 def plot_strips(ax: Axes, a: float, b: float, *, log_odds: bool) -> Axes:
     """Beta(a, b) as a density of p or of the log-odds, in strips that span a tenth of p each."""
 

@@ -1,5 +1,7 @@
 """Pictures of how far an estimate may be from the truth."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
@@ -45,6 +47,15 @@ def plot_intervals(ax: Axes, low: NDArray, high: NDArray, truth: float) -> Axes:
     ax.plot(sample[missed], ((low + high) / 2)[missed], "x", color=RED)
     ax.axhline(truth, color=INK, linewidth=1)
     ax.set(xlabel="sample", title=f"{np.sum(~missed)} of {len(low)} intervals hold the true value")
+    return ax
+
+
+def plot_named_intervals(ax: Axes, intervals: Mapping[str, Sequence[float]]) -> Axes:
+    """One labelled horizontal bar an interval, from the top down."""
+    for row, ends in enumerate(intervals.values()):
+        ax.plot(ends, [row, row], "|-", color=BLUE, linewidth=3, markersize=11, markeredgewidth=2)
+    ax.set_yticks(range(len(intervals)), list(intervals))
+    ax.set_ylim(len(intervals) - 0.5, -0.5)
     return ax
 
 

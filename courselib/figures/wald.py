@@ -113,6 +113,17 @@ def plot_sizes(ax: Axes, sample_sizes: Sequence[int], nulls: tuple[float, float]
     return ax
 
 
+def plot_coverage(ax: Axes, n: int, lows: NDArray, highs: NDArray) -> Axes:
+    """The exact coverage, against p, of a method that gives these ends for k = 0, 1, ..., n."""
+    p = np.linspace(0.001, 0.999, 999)[:, None]
+    covers = (lows <= p) & (p <= highs)
+    coverage = np.sum(stats.binom.pmf(np.arange(n + 1), n, p) * covers, axis=1)
+    ax.plot(p, coverage, color=BLUE, linewidth=1.1)
+    ax.axhline(0.95, color=INK, linestyle="--", linewidth=1)
+    ax.set(xlabel="true p", ylabel="coverage", xlim=(0, 1), ylim=(0.7, 1))
+    return ax
+
+
 def plot_hauck_donner(ax: Axes, n: int) -> Axes:
     """The log-odds Wald statistic against p = 1/2, and twice the real drop, as successes mount."""
     k = np.arange(n // 2, n)

@@ -6,6 +6,7 @@ from courselib.figures.maximum import (
     explore_boundary,
     explore_normal_fit,
     plot_contours,
+    plot_follow_up,
     plot_maximum,
 )
 
@@ -41,3 +42,9 @@ def test_the_normal_widget_reports_the_log_of_the_product_of_its_stems():
 def test_the_tangent_touches_the_maximum_with_the_curves_slope(heads, height, slope):
     p, tangent = explore_boundary.figure(heads=heads).axes[0].lines[2].get_data()
     assert tangent == pytest.approx(height + slope * (p - heads / 5))
+
+
+def test_follow_up_keeps_each_time_with_its_own_ending():
+    ax = plot_follow_up(axes(), np.array([9, 6, 2, 6]), np.array([True, False, False, True]))
+    seen, censored = (line.get_xydata().tolist() for line in ax.lines)
+    assert (seen, censored) == ([[6, 2], [9, 4]], [[2, 1], [6, 3]])

@@ -92,3 +92,14 @@ def test_small_p_values_are_as_rare_as_promised_under_the_null_and_commoner_outs
     assert line(ax, "H₀ false")[1] * 256 == pytest.approx([0, 81, 189, 243, 255, 256])
     # Each level holds until the next attainable p-value, which keeps the steps under the diagonal.
     assert {each.get_drawstyle() for each in ax.lines[1:]} == {"steps-post"}
+
+
+@pytest.mark.parametrize(
+    ("k", "n", "p0"), [(10, 29, Fraction(1, 4)), (13, 15, Fraction(1, 2)), (1, 7, Fraction(1, 4))]
+)
+def test_the_two_sided_pvalue_marks_every_count_no_more_probable_ties_included(k, n, p0):
+    chances = [comb(n, j) * p0**j * (1 - p0) ** (n - j) for j in range(n + 1)]
+    extreme = [j for j in range(n + 1) if chances[j] <= chances[k]]
+    marked = power.plot_two_sided_pvalue(axes(), k, n, float(p0)).containers[1]
+    assert [bar.get_center()[0] for bar in marked] == pytest.approx(extreme)
+    assert marked.get_label().endswith(f"{float(sum(chances[j] for j in extreme)):.3f}")

@@ -85,3 +85,10 @@ def test_a_change_of_scale_keeps_the_area_and_moves_the_peak(log_odds, peak):
     assert np.trapezoid(density, x) == pytest.approx(1, abs=1e-3)
     assert x[density.argmax()] == pytest.approx(peak, abs=0.005)
     assert line(ax, "mode")[0] == pytest.approx([peak, peak])
+
+
+def test_the_credible_interval_leaves_equal_tails():
+    ax = priors.plot_credible_interval(axes(), a=1, b=6, span=(0, 1))
+    shaded = ax.collections[0].get_paths()[0].vertices[:, 0]
+    # Beta(1, 6) has the chance (1 - p)^6 of exceeding p.
+    assert (1 - np.array([shaded.min(), shaded.max()])) ** 6 == pytest.approx([0.975, 0.025])

@@ -9,6 +9,7 @@ from courselib.figures.uncertainty import (
     explore_limit,
     plot_histogram,
     plot_intervals,
+    plot_named_intervals,
 )
 
 
@@ -50,3 +51,10 @@ def test_only_the_regular_models_become_normal(parameter):
     exact, normal = explore_limit.figure(parameter=parameter, n=1000).axes[1].lines
     gap = np.abs(exact.get_ydata() - normal.get_ydata()).max()
     assert gap > 0.5 if parameter == "end of a uniform" else gap < 0.02
+
+
+def test_named_intervals_stand_beside_their_names_from_the_top_down():
+    ax = plot_named_intervals(axes(), {"Wald": (1, 3), "exact": (2, 5)})
+    rows = {label.get_text(): label.get_position()[1] for label in ax.get_yticklabels()}
+    assert ax.lines[1].get_xydata().tolist() == [[2, rows["exact"]], [5, rows["exact"]]]
+    assert ax.yaxis_inverted() and rows["Wald"] < rows["exact"]

@@ -83,3 +83,14 @@ def test_the_widget_changes_w_with_the_scale_but_not_the_real_drop():
     assert left.get_ylim() == right.get_ylim()
     for ax in (left, right):
         assert "log-likelihood: drop 13.13" in ax.get_legend_handles_labels()[1]
+
+
+def test_the_wald_intervals_coverage_is_one_minus_the_tests_size():
+    estimates = np.arange(31) / 30
+    reach = stats.norm.isf(0.025) * np.sqrt(estimates * (1 - estimates) / 30)
+    ax = wald.plot_coverage(axes(), 30, estimates - reach, estimates + reach)
+    p, coverage = ax.lines[0].get_xydata().T
+    rejected = [0, 1, *range(8, 31)]
+    assert np.interp(0.1, p, coverage) == pytest.approx(
+        1 - stats.binom.pmf(rejected, 30, 0.1).sum()
+    )
