@@ -29,7 +29,7 @@ def horse_kicks() -> Dataset:
 def aircondit() -> Dataset:
     """Hours between 12 failures of the air conditioning of one Boeing 720.
 
-    hours: sorted.
+    hours: the time from one failure to the next, sorted rather than in date order.
     """
     source = (
         "Proschan, F. (1963). Theoretical explanation of observed decreasing failure rate. "
@@ -41,7 +41,7 @@ def aircondit() -> Dataset:
 def aircondit7() -> Dataset:
     """Hours between 24 failures of the air conditioning of another Boeing 720.
 
-    hours: sorted.
+    hours: the time from one failure to the next, sorted rather than in date order.
     """
     source = (
         "Proschan, F. (1963). Theoretical explanation of observed decreasing failure rate. "
@@ -66,7 +66,7 @@ def darwin_maize() -> Dataset:
 def sleep() -> Dataset:
     """Extra hours of sleep of 10 patients, each of whom tried two drugs.
 
-    drug1, drug2: paired, one row a patient.
+    drug1, drug2: hours gained with each drug; paired, one row a patient.
     """
     source = (
         "Cushny, A. R. and Peebles, A. R. (1905). The action of optical isomers: II hyoscines. "
@@ -87,7 +87,7 @@ def chickwts() -> Dataset:
 def plant_growth() -> Dataset:
     """Dried weights of 30 plants under a control and two treatments.
 
-    weight. group: ctrl, trt1 or trt2.
+    weight: the dried yield of one plant. group: ctrl, trt1 or trt2.
     """
     source = (
         "Dobson, A. J. (1983). An Introduction to Statistical Modelling. London: Chapman and Hall."
@@ -98,7 +98,8 @@ def plant_growth() -> Dataset:
 def mendel_peas() -> Dataset:
     """Shape and colour of 556 peas from Mendel's two-trait cross.
 
-    phenotype. count. ratio: the 9:3:3:1 that his theory predicts.
+    phenotype: shape and colour. count: the number of such peas. ratio: the 9:3:3:1 that his
+    theory predicts.
     """
     source = (
         "Mendel, G. (1866). Versuche über Pflanzen-Hybriden. Verhandlungen des naturforschenden "
@@ -110,7 +111,7 @@ def mendel_peas() -> Dataset:
 def mendel_traits() -> Dataset:
     """Mendel's seven one-trait crosses, for which his theory predicts 3:1.
 
-    trait. dominant, recessive: counts in the second generation.
+    trait: the character crossed. dominant, recessive: counts in the second generation.
     """
     source = (
         "Mendel, G. (1866). Versuche über Pflanzen-Hybriden. Verhandlungen des naturforschenden "
@@ -169,7 +170,7 @@ def birthwt() -> Dataset:
 def warpbreaks() -> Dataset:
     """Breaks in a fixed length of yarn on 54 looms.
 
-    breaks. wool: A or B. tension: L, M or H.
+    breaks: the count on one loom. wool: A or B. tension: L (low), M (medium) or H (high).
     """
     source = (
         "Tippett, L. H. C. (1950). Technological Applications of Statistics, p. 106. New York: "
@@ -181,8 +182,10 @@ def warpbreaks() -> Dataset:
 def mtcars() -> Dataset:
     """Road tests of 32 cars from Motor Trend, 1974.
 
-    car. mpg: miles per US gallon. wt: 1000 lb. hp: horsepower. qsec: seconds for a quarter
-    mile. Also cyl, disp, drat, vs, am, gear and carb, as in R.
+    car: make and model. mpg: miles per US gallon. wt: weight, in 1000 lb. hp: horsepower. qsec:
+    seconds for a quarter mile. cyl: cylinders. disp: displacement, in cubic inches. drat: rear
+    axle ratio. vs: 1 for a straight engine, 0 for a V. am: 1 for a manual gearbox, 0 for an
+    automatic. gear: forward gears. carb: carburettors.
     """
     source = (
         "Henderson, H. V. and Velleman, P. F. (1981). Building multiple regression models "
@@ -194,8 +197,8 @@ def mtcars() -> Dataset:
 def leukaemia() -> Dataset:
     """Remission times of 42 leukaemia patients in a matched-pairs trial of 6-MP.
 
-    pair. weeks. relapsed: 0 if still in remission when last seen (censored). treatment: 6-MP or
-    control.
+    pair: the number of the matched pair. weeks: time in remission. relapsed: 0 if still in
+    remission when last seen (censored). treatment: 6-MP or control.
     """
     source = (
         "Gehan, E. A. (1965). A generalized Wilcoxon test for comparing arbitrarily singly- "
@@ -207,7 +210,7 @@ def leukaemia() -> Dataset:
 def wind() -> Dataset:
     """Morning wind speed at LaGuardia Airport on 153 days, May to September 1973.
 
-    month. day. speed: miles per hour.
+    month: 5 to 9. day: of the month. speed: miles per hour.
     """
     source = (
         "US National Weather Service, in Chambers, J. M., Cleveland, W. S., Kleiner, B. and "
@@ -219,7 +222,7 @@ def wind() -> Dataset:
 def islands() -> Dataset:
     """Areas of the 48 landmasses larger than 10,000 square miles.
 
-    name. area: thousands of square miles.
+    name: of the landmass. area: thousands of square miles.
     """
     source = "The World Almanac and Book of Facts (1975), p. 406."
     return load(islands, source, _R)
@@ -228,7 +231,7 @@ def islands() -> Dataset:
 def rivers() -> Dataset:
     """Lengths of 141 major North American rivers.
 
-    miles.
+    miles: the length of one river.
     """
     source = "The World Almanac and Book of Facts (1975), p. 406."
     return load(rivers, source, _R)
@@ -261,7 +264,7 @@ def fecundability() -> Dataset:
 def insect_sprays() -> Dataset:
     """Insects counted on 72 plots, each treated with one of six sprays.
 
-    count. spray: A to F.
+    count: the insects on one plot. spray: A to F.
     """
     source = (
         "Beall, G. (1942). The transformation of data from entomological field experiments. "
@@ -273,7 +276,7 @@ def insect_sprays() -> Dataset:
 def shoes() -> Dataset:
     """Wear of two sole materials, each of 10 boys wearing one of each.
 
-    a, b: paired, one row a boy.
+    a, b: the wear of each material; paired, one row a boy.
     """
     source = (
         "Box, G. E. P., Hunter, W. G. and Hunter, J. S. (1978). Statistics for Experimenters, "
@@ -285,10 +288,23 @@ def shoes() -> Dataset:
 def batters() -> Dataset:
     """Eighteen baseball players' first 45 at-bats of 1970, and the rest of their season.
 
-    name. hits: in the first 45 at-bats. later_at_bats, later_average: after those.
+    name: of the player. hits: in the first 45 at-bats. later_at_bats, later_average: after those.
     """
     source = (
         "Efron, B. and Morris, C. (1975). Data analysis using Stein's estimator and its "
         "generalizations. Journal of the American Statistical Association 70, 311-319."
     )
     return load(batters, source, _FACTS)
+
+
+def school_absence() -> Dataset:
+    """Days absent from school in one year, for 146 children in Walgett, New South Wales.
+
+    days: the count for one child. sex: girl or boy. age: F0 for primary school, then the forms F1
+    to F3. ethnicity: aboriginal or other. learner: average or slow, as the study classed them.
+    """
+    source = (
+        "S. Quine, in Aitkin, M. (1978). The analysis of unbalanced cross-classifications. "
+        "Journal of the Royal Statistical Society A 141, 195-223."
+    )
+    return load(school_absence, source, _MASS)

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
+from statsmodels.genmod.families import Poisson
 
 from courselib import datasets
 from tests.inference.oracle_check import load
@@ -29,6 +31,7 @@ def test_a_data_set_is_a_complete_table_with_its_source(name):
     data = LOADERS[name]()
     assert not pd.DataFrame(data).isna().any(axis=None)
     assert all(column in data.description for column in data)
+    assert len(data.description.splitlines()[0].split()) >= 5
     assert data.citation in repr(data) and "(1" in data.citation
     assert data.terms.startswith(("Public domain", "Published figures"))
 
@@ -62,6 +65,12 @@ def test_totals_are_the_published_ones():
     assert (peas.dominant.sum(), peas.recessive.sum()) == (14949, 5010)
     assert np.bincount(datasets.fecundability().smoker).tolist() == [486, 100]
     assert len(datasets.lamb_movements().movements) == 240
+
+
+def test_the_school_absences_give_the_poisson_deviance_that_r_gives():
+    children = pd.DataFrame(datasets.school_absence())
+    model = smf.glm("days ~ ethnicity + sex + age + learner", children, family=Poisson())
+    assert model.fit().deviance == pytest.approx(1696.7, abs=0.05)
 
 
 def test_a_misspelt_column_lists_the_real_ones():
