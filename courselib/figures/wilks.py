@@ -88,6 +88,8 @@ NULLS: dict[str, Callable[[np.random.Generator, int, int], Array]] = {
     "uniform on (0, θ): θ = 1": _uniform_endpoint,
 }
 
+_SAME_AT_EVERY_N = {_nonnegative_mean, _uniform_endpoint}
+
 
 def null_statistics(null: str, n: int, runs: int = 100_000) -> Array:
     """The statistic in `runs` samples of size `n` (a group) for which one of `NULLS` is true."""
@@ -105,6 +107,9 @@ def null_statistics(null: str, n: int, runs: int = 100_000) -> Array:
 def explore_wilks(left: Axes, right: Axes, *, null: str, n: int, df: int) -> None:
     statistics = null_statistics(null, n)
     plot_null_histogram(left, statistics, df)
+    # Without a word of explanation, a slider that changes nothing looks broken.
+    remark = ": the same for every n" if NULLS[null] in _SAME_AT_EVERY_N else ""
+    left.set_title(f"n = {n}{remark}", y=1)
     # Text is most of the cost of a redraw: one legend, few ticks, and labels in fixed places.
     plot_null_tail(right, statistics, df, legend=False)
     left.locator_params(axis="y", nbins=3)

@@ -64,3 +64,10 @@ def test_histogram_shares_count_the_statistics_that_are_off_the_scale():
     ax = plot_null_histogram(axes(), [0.1, 0.2, 0.7, 50], df=2)
     assert list(ax.patches[0].get_data().values[:3]) == [0.5, 0.25, 0]
     assert ax.lines[0].get_ydata()[0] == pytest.approx(1 - np.exp(-0.25))
+
+
+@pytest.mark.parametrize("null", NULLS)
+def test_the_title_says_so_exactly_when_the_sample_size_changes_nothing(null):
+    gap = stats.ks_2samp(null_statistics(null, 2), null_statistics(null, 1000)).statistic
+    title = explore_wilks.figure(null=null, n=30).axes[0].get_title("left")
+    assert title == ("n = 30: the same for every n" if gap < 0.006 else "n = 30")
