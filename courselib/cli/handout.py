@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from courselib.grading.assignment import Assignment
-    from courselib.grading.build.release import require_untouched
+    from courselib.grading.build.release import current_release
     from courselib.publishing.handout import write_handout
 
     course = Course.here()
@@ -23,6 +23,6 @@ def run(args: argparse.Namespace) -> None:
         raise CourseError(f"The handout is a zip file, so {args.out} should end in .zip.")
     names = course.assignment_names() if args.assignments is None else args.assignments
     for name in names:
-        require_untouched(Assignment.load(course, name))
+        current_release(Assignment.load(course, name))
     write_handout(course, names, args.out)
     print(f"{args.out} has the lectures and {', '.join(names) or 'no assignment'}.")

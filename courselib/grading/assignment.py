@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from functools import cache, cached_property
 from pathlib import Path
@@ -12,7 +12,9 @@ from courselib.course import NBGRADER_CONFIG, Course, CourseError
 from courselib.files import folder_digest
 from courselib.grading import source_notebook
 from courselib.grading.seed import course_seed, reseed
-from courselib.grading.source_checks import check_markers
+from courselib.grading.source_checks import check_markers, where
+from courselib.grading.staff_text import without_staff_text
+from courselib.grading.stated_points import corrected
 from courselib.notebook.cells import Cell, Role, with_unique_ids
 from courselib.working_copies import files_in
 
@@ -27,6 +29,7 @@ class Assignment:
     metadata: dict[str, Any]  # of its first notebook
     specimens: str  # the text of solutions/NAME.py
     fingerprint: str  # changes whenever anything that decides a result does
+    notes: list[str] = field(default_factory=list)  # where the release departs from the source
 
     @classmethod
     def load(cls, course: Course, name: str) -> "Assignment":
@@ -34,13 +37,14 @@ class Assignment:
         if not paths:
             raise CourseError(f"{course.relative(course.source_folder(name))} has no notebook.")
         files = released_files(course, name) | hidden_files(course, name)
-        notebooks = [_load_notebook(course, path, files) for path in paths]
+        notes: list[str] = []
+        notebooks = [_load_notebook(course, path, files, notes) for path in paths]
         cells = with_unique_ids([cell for each, _ in notebooks for cell in each])
         path = course.specimens(name)
         specimens = path.read_text(encoding="utf-8") if path.exists() else ""
         deciding = [(c.id, c.role, c.source, c.starter, c.points, c.runs) for c in cells]
         fingerprint = _digest(deciding, specimens, files_digest(course, name), library_digest())
-        return cls(name, course, tuple(cells), notebooks[0][1], specimens, fingerprint)
+        return cls(name, course, tuple(cells), notebooks[0][1], specimens, fingerprint, notes)
 
     def with_role(self, *roles: Role) -> list[Cell]:
         return [cell for cell in self.cells if cell.role in roles]
@@ -64,6 +68,11 @@ class Assignment:
     @property
     def max_score(self) -> float:
         return sum(cell.points for cell in self.cells)
+
+
+def assignments_with_notebooks(course: Course) -> list[str]:
+    """nbgrader passes over other folders, such as one of pictures that all assignments share."""
+    return [name for name in course.assignment_names() if source_paths(course, name)]
 
 
 def source_paths(course: Course, name: str) -> list[Path]:
@@ -114,15 +123,27 @@ def library_digest() -> str:
 
 
 def _load_notebook(
-    course: Course, path: Path, files: dict[str, Path]
+    course: Course, path: Path, files: dict[str, Path], notes: list[str]
 ) -> tuple[list[Cell], dict[str, Any]]:
+    """Its cells and metadata. What is not released as it was written is added to `notes`."""
     source = source_notebook.read_source(course, path)
-    check_markers(source, course.relative(path))
+    as_written = [Cell.of(node, node) for node in source.cells]
+    check_markers(as_written, course.relative(path), source_notebook.unenforced(course))
     source_notebook.expand_autotests(course, path, source, files)
+    for place, text in corrected(as_written).items():
+        source.cells[place].source = text
+        notes.append(f"{where(path.name, as_written, place)}: students see the points of the cells")
+    whole = [Cell.of(node, node) for node in source.cells]
+    for place, (cell, node) in enumerate(zip(whole, source.cells, strict=True)):
+        node.source = without_staff_text(cell)
+        if node.source != cell.source:
+            notes.append(f"{where(path.name, whole, place)}: its text for staff is not released")
     released = source_notebook.strip_source(course, path, source)
-    cells = [Cell.of(*pair, path.stem) for pair in zip(source.cells, released.cells, strict=True)]
-    seed = course_seed(course)
-    return [replace(c, source=reseed(c.source, seed)) for c in cells], dict(released.metadata)
+    seed, cells = course_seed(course), []
+    for cell, node in zip(whole, released.cells, strict=True):
+        text = node.source if cell.role is Role.GIVEN else reseed(cell.source, seed)
+        cells.append(replace(Cell.of(node, node, path.stem), source=text))
+    return cells, dict(released.metadata)
 
 
 def _not_ignored(course: Course, folder: Path) -> dict[str, Path]:

@@ -3,112 +3,129 @@
 import ast
 import difflib
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
 from courselib.course import CourseError
+from courselib.grading.stated_points import misstatements
 from courselib.notebook.cells import Cell, Role
+from courselib.notebook.markers import HIDDEN_TESTS, MARK_SCHEME, REGIONS, SOLUTION, Region
 from courselib.notebook.statements import statements
 
-_REGIONS = {
-    "SOLUTION": (Role.ANSWER, Role.WRITTEN),
-    "HIDDEN TESTS": (Role.TEST,),
-    "MARK SCHEME": (Role.TASK, Role.WRITTEN),
+_ROLES = {
+    SOLUTION: (Role.ANSWER, Role.WRITTEN),
+    HIDDEN_TESTS: (Role.TEST, Role.WRITTEN),
+    MARK_SCHEME: tuple(Role),
 }
-_MARKERS = [f"{edge} {region}" for region in _REGIONS for edge in ("BEGIN", "END")]
+_MARKERS = {marker: region for region in REGIONS for marker in (region.begin, region.end)}
 _MEANT_AS_MARKER = re.compile(
-    r"(BEGIN|START|END|STOP)( OF)?( THE)? ?(SOLUTION|HIDDEN|MARK ?SCHEME)"
+    r"(BEGIN|START|END|STOP)( OF)?( THE)? ?(SOLUTION|HIDDEN( TEST|$)|MARK ?SCHEME)"
 )
 _ONLY_WHEN_HIDDEN = re.compile(r"^\s*(@\w+\.(reference|aspect)\b|\w+\.seed\s*=)", re.MULTILINE)
-_LITTER = ("__pycache__", "Thumbs.db", "desktop.ini")
 
 
-def check_folder(source: Path) -> None:
-    for path in sorted(source.parent.iterdir()):
-        if path != source and not is_litter(path):
-            raise CourseError(
-                f"solutions/{source.parent.name}/{path.name} would be released to students: move "
-                "it out of that folder (data can go in a cell, or come from courselib.datasets)."
+def check_markers(cells: Sequence[Cell], name: str, anywhere: Sequence[Region]) -> None:
+    """Grading needs this too: feedback may quote whatever part of a test is not hidden.
+
+    The regions in `anywhere` may stand in a cell of any role.
+    """
+    for place, cell in enumerate(cells):
+        # nbgrader replaces all of an answer that has no markers, so a slip there leaks nothing.
+        if cell.role not in _ROLES[SOLUTION] or SOLUTION.begin in cell.source:
+            for fault in _marker_faults(cell, anywhere):
+                raise CourseError(f"{where(name, cells, place)}: {fault}.")
+        elif with_checks(cells):
+            for fault in _misspelt_markers(cell):
+                raise CourseError(f"{where(name, cells, place)}: {fault}.")
+
+
+def check_source(notebooks: Mapping[str, Sequence[Cell]]) -> list[str]:
+    """Refuse a faulty Check. Slips that nbgrader lets by are only notes, where it has no Check."""
+    notes = []
+    for notebook, cells in notebooks.items():
+        earlier: dict[str, str] = {}
+        checks = with_checks(cells)
+        slips = [(cells.index(c), fault) for c in checks for fault in _check_faults(c, earlier)]
+        slips += [(at, slip) for at, cell in enumerate(cells) for slip in _misspelt_markers(cell)]
+        slips += [
+            (
+                each.cell,
+                f"its text states {each.stated:g} points, but the cells have {each.carried:g}",
             )
+            for each in misstatements(cells)
+        ]
+        notes += [f"{where(f'{notebook}.ipynb', cells, at)}: {slip}" for at, slip in slips]
+        if checks and slips:
+            raise CourseError(f"{notes[-len(slips)]}.")
+    return notes
 
 
-def is_litter(path: Path) -> bool:
-    return path.name.startswith(".") or path.name in _LITTER
+def with_checks(cells: Sequence[Cell]) -> list[Cell]:
+    """The test cells that hold a `Check` of ours."""
+    if not any("courselib" in cell.source for cell in cells):
+        return []
+    return [c for c in cells if c.role is Role.TEST and re.search(r"\bCheck[(.]", c.source)]
 
 
-def check_markers(notebook: Any, name: str) -> None:
-    """Grading needs this too: feedback may quote whatever part of a test is not hidden."""
-    _refuse_faults(notebook, name, _marker_faults)
+def where(name: str, cells: Sequence[Cell], place: int) -> str:
+    return f"{name}, cell {place + 1} ({cells[place].grade_id})"
 
 
-def check_buildable(notebook: Any, name: str) -> None:
-    repeats = Counter(Cell.of(cell, cell).id for cell in notebook.cells)
-    earlier: dict[str, str] = {}
-
-    def faults(cell: Cell) -> Iterator[str]:
-        yield from _marker_faults(cell)
-        if not cell.id or repeats[cell.id] > 1:
-            yield "it needs an id of its own (saving it in JupyterLab gives it one)"
-        if cell.role is Role.TEST:
-            yield from _test_faults(cell, earlier)
-
-    _refuse_faults(notebook, name, faults)
+def _misspelt_markers(cell: Cell) -> Iterator[str]:
+    for line in _outside_regions(cell.source).split("\n"):
+        if meant := _near_miss(line, cell.kind):
+            yield f"{line.strip()!r} is not a marker; did you mean {meant!r}?"
 
 
-def _refuse_faults(notebook: Any, name: str, faults: Callable[[Cell], Iterator[str]]) -> None:
-    for number, node in enumerate(notebook.cells, start=1):
-        cell = Cell.of(node, node)
-        for fault in faults(cell):
-            raise CourseError(f"{name}, cell {number} ({cell.id}): {fault}.")
-
-
-def _marker_faults(cell: Cell) -> Iterator[str]:
-    inside = None
-    for line in cell.source.split("\n"):
-        marker = next((marker for marker in _MARKERS if marker in line), None)
-        if marker is None:
-            if meant := _near_miss(line, cell.kind):
-                yield f"{line.strip()!r} is not a marker; did you mean {meant!r}?"
-            continue
-        edge, region = marker.split(" ", 1)
-        if cell.role not in _REGIONS[region]:
+def _marker_faults(cell: Cell, anywhere: Sequence[Region]) -> Iterator[str]:
+    yield from _misspelt_markers(cell)
+    lines = cell.source.split("\n")
+    inside: list[Region] = []
+    for marker in (marker for line in lines for marker in _MARKERS if marker in line):
+        region = _MARKERS[marker]
+        if cell.role not in _ROLES[region] and region not in anywhere and not inside:
             yield f"{marker!r} is in a cell that nbgrader's toolbar does not mark for it"
-        if inside != (region if edge == "END" else None):
+        if marker == region.begin and region not in inside:
+            inside.append(region)
+        elif marker == region.end and inside[-1:] == [region]:
+            inside.pop()
+        else:
             yield f"{marker!r} has no partner"
-        inside = region if edge == "BEGIN" else None
-    if inside:
-        yield f"'BEGIN {inside}' has no partner"
+    yield from (f"{region.begin!r} has no partner" for region in inside)
+
+
+def _outside_regions(text: str) -> str:
+    for region in REGIONS:
+        text = region.remove(text)
+    return text
 
 
 def _near_miss(line: str, kind: str) -> str | None:
     is_comment = line.lstrip().startswith(("#", "=")) or (kind != "code" and len(line) < 40)
     words = " ".join(re.findall("[A-Z]+", line.upper()))
-    nearest = difflib.get_close_matches(words, _MARKERS, n=1, cutoff=0)[0] if is_comment else None
-    if nearest is None or (kind != "code" and words in _REGIONS):  # a heading: "## Solution"
+    if not is_comment or any(marker in line for marker in _MARKERS):
         return None
-    similar = difflib.SequenceMatcher(None, words, nearest).ratio() >= 0.8
+    # "# Solution" is a heading, and "# Hidden tests" tells students that there are some.
+    if words.removesuffix("S") in (region.name.removesuffix("S") for region in REGIONS):
+        return None
+    nearest = difflib.get_close_matches(words, _MARKERS, n=1, cutoff=0)[0]
+    same_edge = difflib.SequenceMatcher(None, words.partition(" ")[0], nearest.split()[0]).ratio()
+    similar = difflib.SequenceMatcher(None, words, nearest).ratio() >= 0.8 and same_edge >= 0.6
     return nearest if similar or _MEANT_AS_MARKER.match(words) else None
 
 
-def _test_faults(cell: Cell, earlier: dict[str, str]) -> Iterator[str]:
-    pattern = r"^[^\n]*BEGIN HIDDEN TESTS(.*?)END HIDDEN TESTS[^\n]*$"
-    visible = re.sub(pattern, "", cell.source, flags=re.MULTILINE | re.DOTALL)
-    if found := _ONLY_WHEN_HIDDEN.search(visible):
+def _check_faults(cell: Cell, earlier: dict[str, str]) -> Iterator[str]:
+    if found := _ONLY_WHEN_HIDDEN.search(cell.starter):
         yield f"{found[1]!r} is outside the hidden tests"
-    if not re.search(r"\bCheck\(", cell.source):
-        return
-    if not re.search(r"^\w+\.score\(\)\s*\Z", visible, re.MULTILINE):
+    if not re.search(r"^\w+\.score\(\)\s*\Z", cell.starter, re.MULTILINE):
         yield "a cell with a Check must end in `check.score()`"
     # A later problem may call this one's reference, which must still find its own helpers.
-    for name in _hidden_names(cell.source) - _hidden_names(visible):
+    for name in _helpers(cell.source) - _helpers(cell.starter):
         if earlier.setdefault(name, cell.id) != cell.id:
             yield f"its hidden tests define {name}, as those of {earlier[name]} do; rename one"
 
 
-def _hidden_names(source: str) -> set[str]:
-    """Top-level helpers. What a decorator registers is never looked up by its name."""
+def _helpers(source: str) -> set[str]:
+    """Top-level names. What a decorator registers is never looked up by its name."""
     names = set()
     for node in statements(source):
         if isinstance(node, ast.FunctionDef) and not node.decorator_list:

@@ -14,7 +14,14 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from courselib.course import Course, CourseError
-from courselib.notebook.markers import CODE_STUB, HIDDEN_TESTS, MARK_SCHEME, SOLUTION, TEXT_STUB
+from courselib.notebook.markers import (
+    CODE_STUB,
+    HIDDEN_TESTS,
+    MARK_SCHEME,
+    SOLUTION,
+    TEXT_STUB,
+    Region,
+)
 
 # nbformat and nbgrader take seconds to import, and a run with nothing to grade needs neither.
 if TYPE_CHECKING:
@@ -26,6 +33,7 @@ _DELIMITERS = {
     HIDDEN_TESTS: ("ClearHiddenTests", "test_delimeter"),
     MARK_SCHEME: ("ClearMarkScheme", "mark_scheme_delimeter"),
 }
+_ANSWER = {"schema_version": 3, "solution": True, "grade": False, "locked": False}
 _CELL_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 # nbgrader logs a traceback, or a whole solution, before it raises what we report in a sentence.
 _SILENT = logging.Logger("nbgrader", level=logging.CRITICAL)
@@ -43,14 +51,33 @@ def read_source(course: Course, path: Path) -> NotebookNode:
     validator = MetadataValidator()
     validator.log = validator.v1.log = validator.v2.log = _SILENT
     taken: set[str] = set()
+    usual = delimiters(course)
     for cell in notebook.cells:
         marks = validator.upgrade_cell_metadata(cell).metadata.get("nbgrader", {})
         if not any(marks.get(flag) for flag in ("grade", "solution", "locked", "task")):
             cell.metadata.pop("nbgrader", None)  # what the toolbar leaves, often with a stale id
         cell.id = _own_id(cell, taken)
         taken.add(cell.id)
-        cell.source = _with_usual_markers(cell, course)
+        cell.source = _with_usual_markers(cell.source, usual)
+        is_answer = cell.cell_type == "code" and SOLUTION.begin in cell.source
+        if is_answer and SOLUTION in unenforced(course) and "nbgrader" not in cell.metadata:
+            cell.metadata.nbgrader = _ANSWER | {"grade_id": cell.id}
     return notebook
+
+
+def delimiters(course: Course) -> dict[str, str]:
+    """The usual marker for each one as this course spells it."""
+    return {
+        course.option(section, f"{edge}_{option}", marker): marker
+        for region, (section, option) in _DELIMITERS.items()
+        for edge, marker in (("begin", region.begin), ("end", region.end))
+    }
+
+
+def unenforced(course: Course) -> list[Region]:
+    """The regions that this course allows in cells which the toolbar has not marked for them."""
+    sections = {region: section for region, (section, _) in _DELIMITERS.items()}
+    return [r for r in sections if not course.option(sections[r], "enforce_metadata", True)]
 
 
 def header_and_footer(course: Course) -> list[Path | None]:
@@ -175,14 +202,9 @@ def _own_id(cell: NotebookNode, taken: set[str]) -> str:
     return id
 
 
-def _with_usual_markers(cell: NotebookNode, course: Course) -> str:
-    usual = {
-        course.option(section, f"{edge}_{option}", marker): marker
-        for region, (section, option) in _DELIMITERS.items()
-        for edge, marker in (("begin", region.begin), ("end", region.end))
-    }
+def _with_usual_markers(source: str, usual: Mapping[str, str]) -> str:
     lines = []
-    for line in cell.source.split("\n"):
+    for line in source.split("\n"):
         found = next((delimiter for delimiter in usual if delimiter in line), None)
         if found and usual[found] not in line:
             line = f"{line[: len(line) - len(line.lstrip())]}### {usual[found]}"

@@ -27,7 +27,7 @@ class Region:
     @property
     def pattern(self) -> re.Pattern[str]:
         """A whole region; its first group is what stands between the markers."""
-        return re.compile(rf"(?m)^.*{self.begin}.*\n((?s:.*?))^.*{self.end}.*\n?")
+        return re.compile(rf"^.*{self.begin}.*\n((?s:.*?))^.*{self.end}.*\n?", re.MULTILINE)
 
     def remove(self, text: str) -> str:
         return self.pattern.sub("", text)

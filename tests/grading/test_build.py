@@ -8,13 +8,16 @@ from courselib.course import Course, CourseError
 from courselib.grading.assignment import Assignment
 from courselib.grading.build import build
 from courselib.grading.build.mutants import mutants
-from courselib.grading.build.release import require_untouched
+from courselib.grading.build.release import current_release
 from courselib.runner.limits import Limits
 from tests.grading.checked import NAME, Notebook, make_course
 
 
 def run(course, write=True):
-    return build(course, [NAME], Limits(), write=write)[0]
+    (built,) = build(course, [NAME], Limits(), write=write)
+    if isinstance(built, CourseError):
+        raise built
+    return built
 
 
 def edit(path, old, new):
@@ -26,7 +29,7 @@ def edit(path, old, new):
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     course = make_course(tmp_path_factory.mktemp("built"))
-    assert run(course).proof.survivors == ()
+    assert run(course).record.survivors == []
     return course
 
 
@@ -87,15 +90,15 @@ def test_drift_is_found_and_a_gap_in_the_tests_is_listed(course):
     edit(course.specimens(NAME), "This divides", "It divides")
     with pytest.raises(CourseError, match="differs from its source"):
         run(course, write=False)
-    assert any("778" in survivor for survivor in run(course).proof.survivors)
+    assert any("778" in survivor for survivor in run(course).record.survivors)
     assert "It divides" in course.release(NAME).read_text("utf-8")
 
 
 def test_a_release_that_someone_solved_is_not_handed_out(course):
-    require_untouched(Assignment.load(course, NAME))
+    current_release(Assignment.load(course, NAME))
     edit(course.release(NAME), "raise NotImplementedError()", "return np.mean(x)")
     with pytest.raises(CourseError, match="course build"):
-        require_untouched(Assignment.load(course, NAME))
+        current_release(Assignment.load(course, NAME))
 
 
 def test_mutants_change_one_thing_each():

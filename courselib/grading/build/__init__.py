@@ -1,60 +1,104 @@
 """`course build`: proves an assignment sound, then writes the students' copy of it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from courselib.course import Course, CourseError
-from courselib.grading import source_checks
 from courselib.grading.assignment import Assignment
-from courselib.grading.build import proofs, release
-from courselib.grading.engine.judge import Judge
-from courselib.grading.engine.pool import cores, workers
-from courselib.grading.source_notebook import read_source
-from courselib.runner import sandbox
+from courselib.grading.build import record, release
+from courselib.grading.build.leaks import check_files
+from courselib.grading.build.record import Record
+from courselib.grading.source_checks import check_source
 from courselib.runner.limits import Limits
 
 
 @dataclass(frozen=True)
 class Built:
     name: str
-    proof: proofs.Proof
-    notebook: str | None  # None where the release on disk is already the same
+    record: Record
+    changed: bool  # whether the release was written anew
 
     def __str__(self) -> str:
-        return (
-            f"{self.name}: {self.proof}; {'released' if self.notebook else 'already up to date'}."
+        state = "released" if self.changed else "already up to date"
+        lines = [f"{self.name}: {self.record.summary}; {state}."]
+        if list(self.record.files) != [f"{self.name}.ipynb"]:
+            lines.append(f"Students get: {_listed(list(self.record.files))}")
+        lines += [f"Note: {note}." for note in self.record.notes]
+        lines += [f"No test notices this change: {each}" for each in self.record.survivors]
+        return "\n  ".join(lines)
+
+
+def build(
+    course: Course, names: Sequence[str], limits: Limits, *, write: bool
+) -> Iterator[Built | CourseError]:
+    """Each assignment as built, or why it is not. One that is unsound keeps its old release.
+
+    Without `write`, all is proved afresh, and a release that is out of date is a fault.
+    """
+    stale = []
+    for name in names:
+        last = record.read(course, name)
+        if write and last.holds(course, name, limits):
+            yield Built(name, last, changed=False)
+        else:
+            stale.append(name)
+    if len(stale) == 1:
+        yield _build(course, stale[0], limits, write)
+    elif stale:
+        from courselib.grading.engine.pool import cores, workers
+
+        with workers(min(cores(), len(stale))) as pool:
+            started = [pool.submit(_build, course, name, limits, write) for name in stale]
+            yield from (each.result() for each in started)
+
+
+def _build(course: Course, name: str, limits: Limits, write: bool) -> Built | CourseError:
+    try:
+        last = record.read(course, name) if write else Record()
+        inputs = record.inputs_digest(course, name, limits)
+        contents, proved = _prove(Assignment.load(course, name), limits, last)
+        changes = release.changes(course, name, contents, last.files)
+        strays = release.strays(course, name, {*contents, *changes})
+        if not write and (changes or strays):
+            raise release.out_of_date(course, name)
+    except CourseError as error:
+        return error
+    if write:
+        release.write(course, name, changes)
+        notes = [f"{course.relative(each)} is not from the source; delete it" for each in strays]
+        files = record.released(course, name)
+        proved = replace(
+            proved,
+            inputs=inputs,
+            notes=[*proved.notes, *notes],
+            files={file: files[file] for file in contents},
+            strays=[file for file in files if file not in contents],
         )
+        record.write(course, name, proved)
+    return Built(name, proved, changed=bool(changes))
 
 
-def build(course: Course, names: Sequence[str], limits: Limits, *, write: bool) -> list[Built]:
-    """Nothing is written unless every assignment is sound."""
-    assignments = [_load(course, name) for name in names]
-    built = list(_prove_all(assignments, limits))
-    for each in built:
-        if write:
-            release.write(course, each.name, each.notebook)
-        elif each.notebook or release.strays(course, each.name):
-            raise CourseError(
-                f"assignments/{each.name} differs from its source: run `course build`."
-            )
-    return built
+def _prove(assignment: Assignment, limits: Limits, last: Record) -> tuple[dict[str, bytes], Record]:
+    """The release's files by name, and what was proved of them."""
+    # These take seconds to import, which a build with nothing to do is spared.
+    from courselib.grading.build.proofs import prove
+    from courselib.grading.build.student_notebook import student_notebooks
+    from courselib.grading.engine.judge import Judge
+    from courselib.runner import sandbox
 
-
-def _load(course: Course, name: str) -> Assignment:
-    source_checks.check_folder(course.source(name))
-    source_checks.check_buildable(read_source(course, course.source(name)), name)
-    return Assignment.load(course, name)
-
-
-def _prove_all(assignments: Sequence[Assignment], limits: Limits) -> Iterator[Built]:
-    with workers(max(1, min(cores(), len(assignments)))) as pool:
-        yield from pool.map(_prove, assignments, [limits] * len(assignments))
-
-
-def _prove(assignment: Assignment, limits: Limits) -> Built:
+    notes = [*assignment.notes, *check_source(assignment.notebooks), *check_files(assignment)]
     # Only the staff's own code runs here, so a machine without confinement will do.
     with Judge(assignment, limits, confined=not sandbox.unavailable()) as judge:
-        notebook = release.release_notebook(assignment, judge.scorer.checks, judge.scorer.specimens)
-        proof = proofs.prove(judge)
-    current = release.is_current(assignment, notebook)
-    return Built(assignment.name, proof, None if current else release.as_text(notebook))
+        contents = student_notebooks(assignment, judge.scorer.checks, judge.scorer.specimens)
+        proved = prove(judge, last.proofs)
+    contents |= {name: path.read_bytes() for name, path in assignment.files.items()}
+    return contents, replace(proved, notes=[*notes, *proved.notes])
+
+
+def _listed(names: Sequence[str], most: int = 20) -> str:
+    """A folder of a thousand pictures is named once."""
+    if len(names) <= most:
+        return ", ".join(names)
+    counts = Counter(name.partition("/")[0] for name in names)
+    return ", ".join(top if top in names else f"{top}/ ({n} files)" for top, n in counts.items())

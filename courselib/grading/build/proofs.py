@@ -1,16 +1,21 @@
 """Shows that an assignment's tests tell right from wrong, by grading answers of our own."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from courselib.checks.check import Check
 from courselib.course import CourseError
+from courselib.grading.assignment import files_digest
+from courselib.grading.build import record
+from courselib.grading.build.dependencies import depended_on
 from courselib.grading.build.mutants import mutants
+from courselib.grading.build.record import Record
 from courselib.grading.engine.judge import Judge
 from courselib.grading.engine.scoring import CellScore
+from courselib.grading.result import Result
 from courselib.grading.specimens import (
     Specimen,
-    answer_cell,
     equivalent_mutants,
     model_answers,
     submission,
@@ -25,113 +30,176 @@ EMPTY_ANSWERS += ["return (1.0, 1.0)", "raise ValueError"]
 MUTANT_SECONDS = 1  # a changed loop may never end
 
 
-@dataclass(frozen=True)
-class Proof:
-    right: int
-    mistakes: int
-    mutants: int
-    equivalent: int
-    survivors: tuple[str, ...]  # changes that nothing noticed or explains: gaps in the tests
+def prove(judge: Judge, earlier: Mapping[str, Any]) -> Record:
+    """A proof in `earlier` stands, if nothing that it rests on has changed."""
+    assignment, specimens = judge.assignment, judge.scorer.specimens
+    basis = record.environment(judge.limits), files_digest(assignment.course, assignment.name)
+    proofs: dict[str, Any] = {}
+    faults = list(_citation_faults(judge))
+    notes, tried = [], []
+    for notebook in assignment.notebooks:
+        prover = _Prover(judge, notebook)
+        key = record.digest(basis, _code(prover.cells))
+        proofs[key] = earlier[key] if key in earlier else prover.prove_notebook()
+        notes += proofs[key]
+        for answer, tests in prover.problems():
+            own = prover.specimens(tests)
+            cells = depended_on(prover.cells, [answer, *tests], [each.source for each in own])
+            key = record.digest(basis, answer.id, own, _code(cells))
+            proofs[key] = earlier[key] if key in earlier else prover.prove_problem(answer, tests)
+            tried += proofs[key]
+        faults += prover.faults
+    if faults:
+        raise CourseError("\n  ".join([f"{assignment.name} is not sound:", *faults]))
 
-    def __str__(self) -> str:
-        caught = self.mutants - self.equivalent - len(self.survivors)
-        return (
-            f"{self.right} other right answers pass, {self.mistakes} mistakes are named, "
-            f"{caught} of {self.mutants} mutants are caught ({self.equivalent} equivalent)"
-        )
-
-
-def prove(judge: Judge) -> Proof:
-    prover = _Prover(judge)
-    if faults := list(prover.faults()):
-        raise CourseError("\n  ".join([f"{judge.assignment.name} is not sound:", *faults]))
-    tried = prover.try_mutants()
+    checked = {check.name for check in judge.scorer.checks.values()}
+    unused = sorted({specimen.function for specimen in specimens} - checked)
+    notes += [
+        f"no Check tests {name}, so its versions in {assignment.name}.py are unused"
+        for name in unused
+    ]
     passing = [change for change, caught in tried if not caught]
-    explained = equivalent_mutants(judge.assignment)
-    survivors = tuple(change for change in passing if change not in explained)
-    mistakes = sum(specimen.mistake is not None for specimen in judge.scorer.specimens)
-    right = len(judge.scorer.specimens) - mistakes
-    return Proof(right, mistakes, len(tried), len(passing) - len(survivors), survivors)
+    survivors = [change for change in passing if change not in equivalent_mutants(assignment)]
+    used = [specimen for specimen in specimens if specimen.function in checked]
+    mistakes = sum(specimen.mistake is not None for specimen in used)
+    if checked:
+        summary = (
+            f"{len(used) - mistakes} other right answers pass, {mistakes} mistakes are named, "
+            f"{len(tried) - len(passing)} of {len(tried)} mutants are caught "
+            f"({len(passing) - len(survivors)} equivalent)"
+        )
+    else:
+        summary = f"the model answers pass all {len(assignment.with_role(Role.TEST))} test cells"
+    return Record(summary=summary, notes=notes, survivors=survivors, proofs=proofs)
+
+
+def _code(cells: Sequence[Cell]) -> list[tuple[object, ...]]:
+    return [
+        (c.id, c.role, c.source, c.starter, c.points, c.runs) for c in cells if c.kind == "code"
+    ]
+
+
+def _citation_faults(judge: Judge) -> Iterator[str]:
+    sections = section_titles(judge.assignment.course)
+    checked = {check.name for check in judge.scorer.checks.values()}
+    for each in judge.scorer.specimens:
+        cited = each.mistake.lecture if each.mistake and each.function in checked else ""
+        if sections and cited and cited not in sections:
+            yield f"{each.label} cites {cited}, which no lecture has"
 
 
 class _Prover:
-    def __init__(self, judge: Judge) -> None:
-        self.judge, self.assignment = judge, judge.assignment
+    """Of one notebook. What it finds unsound gathers in `faults`, so that all are told at once."""
+
+    def __init__(self, judge: Judge, notebook: str) -> None:
+        self.judge, self.assignment, self.notebook = judge, judge.assignment, notebook
+        self.cells = self.assignment.notebooks[notebook]
+        self.checks = judge.scorer.checks
         self.model = model_answers(self.assignment)
-        self.tests = {cell.id: cell for cell in self.assignment.with_role(Role.TEST)}
-        self.checks = {c.name: (self.tests[id], c) for id, c in judge.scorer.checks.items()}
+        self.faults: list[str] = []
 
-    def faults(self) -> Iterator[str]:
-        blank = self.judge.grade(submission(self.assignment, {}))
-        if blank.review:
-            yield f"the blank notebook cannot be graded: {blank.review}"
-        yield from (f"the blank earns points in {p.id}" for p in blank.problems if p.earned)
-        model = self.judge.grade(submission(self.assignment, self.model))
-        for cell in (cell for each in model.notebooks.values() for cell in each["cells"]):
-            errors = (out for out in cell.get("outputs", ()) if out["output_type"] == "error")
-            yield from (f"cell {cell['id']} fails: {out['traceback'][0]}" for out in errors)
-        for name, (cell, check) in self.checks.items():
-            yield from self._check_faults(name, cell, check)
-        sections = section_titles(self.assignment.course)
-        for specimen in self.judge.scorer.specimens:
-            if specimen.function not in self.checks:
-                yield f"{specimen.label} is for {specimen.function}, which has no Check"
-            elif specimen.mistake is None:
-                yield from self._right_faults(
-                    specimen.label, specimen.function, self._answer(specimen)
-                )
-            else:
-                yield from self._mistake_faults(specimen)
-                if sections and specimen.mistake.lecture not in sections:
-                    yield f"{specimen.label} cites {specimen.mistake.lecture}, which no lecture has"
+    def problems(self) -> Iterator[tuple[Cell, list[Cell]]]:
+        """Each answer cell that a Check tests, with the cells of those checks."""
+        tests = [cell for cell in self.cells if cell.id in self.checks]
+        answers = [self._answer_cell(test) for test in tests]
+        for cell in self.cells:
+            if own := [test for test, answer in zip(tests, answers, strict=True) if answer is cell]:
+                yield cell, own
 
-    def try_mutants(self) -> list[tuple[str, bool]]:
-        """Each change to a model answer, and whether it loses points."""
-        launcher, tried = self.judge.launcher, []
+    def specimens(self, tests: Sequence[Cell]) -> list[Specimen]:
+        names = {self.checks[test.id].name for test in tests}
+        return [each for each in self.judge.scorer.specimens if each.function in names]
+
+    def prove_notebook(self) -> list[str]:
+        """Grade it blank and complete. Return notes on what is odd but does no student harm."""
+        if not any(cell.role in (Role.ANSWER, Role.TEST) for cell in self.cells):
+            return []
+        notes = []
+        blank, model = self._grade({}), self._grade(self.model)
+        for label, result in ("blank", blank), ("model", model):
+            if result.review:
+                self.faults.append(f"the {label} notebook cannot be graded: {result.review}")
+        earning = [problem.id for problem in blank.problems if problem.earned]
+        self.faults += [f"the blank earns points in {id}" for id in earning if id in self.checks]
+        if plain := [id for id in earning if id not in self.checks]:
+            notes.append(f"a blank notebook earns points in {', '.join(plain)}")
+        ran = [node for each in model.notebooks.values() for node in each["cells"]]
+        numbers = {cell.jupyter_id: number for number, cell in enumerate(self.cells, start=1)}
+        for node in ran:
+            for output in node.get("outputs", ()):
+                if output["output_type"] == "error":
+                    cell = f"{self.notebook}.ipynb, cell {numbers.get(node['id'], node['id'])}"
+                    notes.append(f"{cell}, fails with the model answers: {output['traceback'][0]}")
+        return notes
+
+    def prove_problem(self, answer: Cell, tests: Sequence[Cell]) -> list[tuple[str, bool]]:
+        """Return each change to the model answer, and whether it loses points."""
+        for test in tests:
+            self.faults += self._check_faults(test, answer)
+            for specimen in self.specimens([test]):
+                changed = with_specimen(self.assignment, specimen)
+                if specimen.mistake is None:
+                    self.faults += self._right_faults(specimen.label, test, changed)
+                else:
+                    self.faults += self._mistake_faults(specimen, test, changed)
+        return [] if self.faults else list(self._try_mutants(answer, tests))
+
+    def _answer_cell(self, test: Cell) -> Cell:
+        name = self.checks[test.id].name
+        answers = [cell for cell in self.cells if cell.role is Role.ANSWER]
+        assigns = re.compile(rf"^[\w, ]*\b{re.escape(name)}\b[\w, :]*=(?!=)", re.MULTILINE)
+        found = [cell for cell in answers if name in cell.defines]
+        for cell in found or [cell for cell in answers if assigns.search(cell.source)]:
+            return cell
+        raise CourseError(f"No answer cell of {self.notebook}.ipynb defines {name}.")
+
+    def _try_mutants(self, answer: Cell, tests: Sequence[Cell]) -> Iterator[tuple[str, bool]]:
+        launcher, name = self.judge.launcher, self.checks[tests[0].id].name
         launcher.limits = replace(self.judge.limits, call_seconds=MUTANT_SECONDS)
-        for name, (test, _) in self.checks.items():
-            cell = answer_cell(self.assignment, name)
-            tests = [t for other, (t, _) in self.checks.items() if other in cell.defines]
-            if test is tests[0]:
-                for change, source in mutants(self.model[cell.id]):
-                    outcomes = self._try({cell.id: source}, tests, explain=False)
-                    caught = sum(o.earned for o in outcomes) < sum(t.points for t in tests)
-                    tried.append((f"{name}: {change}", caught))
+        for change, source in mutants(self.model[answer.id]):
+            outcomes = self._try({answer.id: source}, tests, explain=False)
+            yield (
+                f"{name}: {change}",
+                sum(o.earned for o in outcomes) < sum(t.points for t in tests),
+            )
         launcher.limits = self.judge.limits
-        return tried
 
-    def _check_faults(self, name: str, cell: Cell, check: Check) -> Iterator[str]:
+    def _check_faults(self, test: Cell, answer: Cell) -> Iterator[str]:
+        check = self.checks[test.id]
+        name = check.name
+        yield from self._right_faults("the model answer", test, {})
+        if not re.search(rf"^def +{re.escape(name)}\b", answer.source, re.MULTILINE):
+            return
         if not check.public:
             yield f"the check of {name} has no public example"
-        yield from self._right_faults("the model answer", name, {})
         for body in EMPTY_ANSWERS:
             empty = Specimen(body, name, f"def {name}(*args, **kwargs):\n    {body}", None)
-            if self._try(self._answer(empty), [cell], explain=False)[0].earned:
+            if self._try(with_specimen(self.assignment, empty), [test], explain=False)[0].earned:
                 yield f"{name} earns points with only `{body}`"
 
-    def _right_faults(self, label: str, name: str, answer: Mapping[str, str]) -> Iterator[str]:
+    def _right_faults(self, label: str, test: Cell, answer: Mapping[str, str]) -> Iterator[str]:
         """It must pass the examples and the spare cases too, or feedback would blame right code."""
-        cell, _ = self.checks[name]
-        (outcome,) = self._try(answer, [cell], explain=True, doubt=True)
+        (outcome,) = self._try(answer, [test], explain=True, doubt=True)
         if failed := [aspect.name for aspect in outcome.verdict.aspects if not aspect.passed]:
-            yield f"{label} is right, but {name} fails {', '.join(failed)}"
+            yield f"{label} is right, but {self.checks[test.id].name} fails {', '.join(failed)}"
         yield from (f"{label} is right, but is told: {text}" for text in outcome.verdict.messages)
 
-    def _mistake_faults(self, specimen: Specimen) -> Iterator[str]:
-        cell, _ = self.checks[specimen.function]
-        (outcome,) = self._try(self._answer(specimen), [cell], explain=True)
+    def _mistake_faults(
+        self, specimen: Specimen, test: Cell, answer: Mapping[str, str]
+    ) -> Iterator[str]:
+        (outcome,) = self._try(answer, [test], explain=True)
         named = next(iter(outcome.verdict.mistakes), None)
-        if outcome.earned == cell.points:
+        if outcome.earned == test.points:
             yield f"{specimen.label} is wrong, but loses no point: it needs a hidden case"
         elif named != specimen.mistake:
             taken = f"is taken for {named.name!r}" if named else "is not recognised"
             yield f"{specimen.label} {taken}: it needs a public example that tells it apart"
 
-    def _answer(self, specimen: Specimen) -> dict[str, str]:
-        return with_specimen(self.assignment, specimen)
+    def _grade(self, answers: Mapping[str, str]) -> Result:
+        return self.judge.grade(submission(self.assignment, answers))
 
     def _try(
-        self, answers: Mapping[str, str], tests: list[Cell], explain: bool, doubt: bool = False
+        self, answers: Mapping[str, str], tests: Sequence[Cell], explain: bool, doubt: bool = False
     ) -> list[CellScore]:
         """Grade the model notebook with these answers changed, on these tests alone."""
         steps = self.judge.rebuild(submission(self.assignment, {**self.model, **answers})).steps

@@ -1,0 +1,69 @@
+"""The students' version of each notebook: nbgrader's release, with the keys of its checks."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+import nbformat
+from nbgrader.utils import compute_checksum
+
+from courselib.checks.check import Check
+from courselib.grading.assignment import Assignment
+from courselib.grading.engine.answer_key import key, same_key, with_key
+from courselib.grading.source_notebook import read_source
+from courselib.grading.specimens import Specimen
+from courselib.notebook.cells import Cell
+from courselib.notebook.key_text import KEY
+
+_KEPT_METADATA = ("nbgrader", "deletable", "editable", "tags", "jupyter", "slideshow")
+
+
+def student_notebooks(
+    assignment: Assignment, checks: Mapping[str, Check], specimens: Sequence[Specimen]
+) -> dict[str, bytes]:
+    """By file name."""
+    course, contents = assignment.course, {}
+    for name, cells in assignment.notebooks.items():
+        notebook = read_source(course, course.source(assignment.name, name))
+        kernel = {key: value for key, value in notebook.metadata.items() if key == "kernelspec"}
+        notebook.metadata = kernel | {"language_info": {"name": "python"}}
+        for cell, node in zip(cells, notebook.cells, strict=True):
+            _strip(cell, node)
+            if cell.id in checks:
+                _rewrite(node, with_key(node.source, key(checks[cell.id], specimens)))
+                node.metadata["jupyter"] = {"source_hidden": True}  # shows only its first line
+        contents[f"{name}.ipynb"] = _as_bytes(notebook, course.release(assignment.name, name))
+    return contents
+
+
+def _strip(cell: Cell, node: nbformat.NotebookNode) -> None:
+    node.source = cell.starter
+    node.metadata = nbformat.from_dict(
+        {name: value for name, value in cell.metadata.items() if name in _KEPT_METADATA}
+    )
+    if cell.kind == "code":
+        node.outputs, node.execution_count = [], None
+    # A picture that the released text does not show belongs to a model answer or a rubric.
+    text, attached = unquote(cell.starter), node.pop("attachments", {})
+    if shown := {n: each for n, each in attached.items() if f"attachment:{unquote(n)}" in text}:
+        node.attachments = shown
+
+
+def _rewrite(node: nbformat.NotebookNode, source: str) -> None:
+    node.source = source
+    if "checksum" in node.metadata.get("nbgrader", {}):
+        node.metadata.nbgrader["checksum"] = compute_checksum(node)
+
+
+def _as_bytes(notebook: nbformat.NotebookNode, earlier: Path) -> bytes:
+    """The `earlier` file itself, if it differs only in last digits that vary between machines."""
+    fresh = f"{nbformat.writes(notebook)}\n".encode()
+    try:
+        old = nbformat.reader.reads(earlier.read_bytes())
+    except (OSError, ValueError, nbformat.ValidationError):
+        return fresh
+    for before, after in zip(old.get("cells", ()), notebook.cells, strict=False):
+        old_key, new_key = KEY.search(before.source), KEY.search(after.source)
+        if old_key and new_key and same_key(old_key[0], new_key[0]):
+            _rewrite(after, after.source.replace(new_key[0], old_key[0]))
+    return earlier.read_bytes() if old == notebook else fresh
