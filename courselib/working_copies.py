@@ -1,17 +1,19 @@
 """A student's own copies of the assignments.
 
-A handout keeps the originals inside the package, and has no assignments/ folder. That is why
+A handout keeps the originals inside the package, and a zip has no assignments/ folder. That is why
 unpacking a later handout over an earlier one cannot overwrite an answer.
 """
 
 import hashlib
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from courselib.files import is_litter
+from courselib.files import is_litter, write_atomically
 
 ORIGINALS = Path("courselib", "_course", "assignments")
+JUPYTER_CONFIG = Path("courselib", "_course", "jupyter")
 
 
 def files_in(folder: Path) -> dict[str, Path]:
@@ -24,26 +26,45 @@ def files_in(folder: Path) -> dict[str, Path]:
     return dict(sorted(found.items()))
 
 
-def lay_out_assignments(root: Path) -> Iterator[str]:
-    """Copy each new or corrected original into assignments/, never over work, and say so."""
-    for original in sorted((root / ORIGINALS).glob("*/*.ipynb")):
-        copy = root / "assignments" / original.parent.name / original.name
-        stamp = copy.with_name(".original")  # which original was last laid out
-        before = stamp.read_text(encoding="ascii") if stamp.exists() else None
-        now = _digest(original)
-        if copy.exists() and now in (before, _digest(copy)):
-            continue
-        if copy.exists() and _digest(copy) != before:
-            copy = copy.with_name(f"{copy.stem}_corrected_{now[:6]}.ipynb")
-            notice = "Your work is untouched, and still counts. A corrected version is in"
-        else:
-            notice = "Ready for you:"
-        if not (copy.exists() and copy.name != original.name):
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(original.read_bytes())
-        stamp.write_text(now, encoding="ascii")
-        yield f"{notice} {copy.relative_to(root)}"
+def lay_out_assignments(root: Path, *, notebooks_in_use: bool = False) -> Iterator[str]:
+    """Copy each new or corrected original into assignments/, never over work, and say so.
+
+    With `notebooks_in_use`, even a notebook that is untouched here may have answers elsewhere.
+    """
+    for originals in sorted((root / ORIGINALS).glob("[!.]*/")):
+        folder = root / "assignments" / originals.name
+        laid_out = _laid_out(folder)
+        for name, original in files_in(originals).items():
+            copy, data = folder / name, original.read_bytes()
+            is_notebook, now = copy.suffix == ".ipynb", _digest(data)
+            held = _digest(copy.read_bytes()) if copy.exists() else None
+            if held and now in (held, laid_out.get(name)):
+                pass
+            elif held is None or (held == laid_out.get(name) and not (is_notebook and notebooks_in_use)):
+                write_atomically(copy, data)
+                if is_notebook:
+                    yield f"Ready for you: {copy.relative_to(root)}"
+            else:
+                copy = copy.with_stem(f"{copy.stem}_corrected_{now[:6]}")
+                if not copy.exists():
+                    write_atomically(copy, data)
+                yield (
+                    "Your work is untouched, and still counts. "
+                    f"A corrected version is in {copy.relative_to(root)}"
+                )
+            laid_out[name] = now
+        if laid_out != _laid_out(folder):
+            write_atomically(folder / ".originals.json", json.dumps(laid_out, indent=1).encode())
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+def _laid_out(folder: Path) -> dict[str, str]:
+    """The hash of the original that was last laid out under each name."""
+    if (stamp := folder / ".originals.json").exists():
+        return dict(json.loads(stamp.read_bytes()))
+    if (stamp := folder / ".original").exists():  # format 1, of a lone notebook
+        return {f"{folder.name}.ipynb": stamp.read_text(encoding="ascii")}
+    return {}
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

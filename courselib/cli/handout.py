@@ -5,24 +5,38 @@ from pathlib import Path
 
 from courselib.course import Course, CourseError
 
+_OTHER_ARCHIVES = (".tar", ".gz", ".tgz", ".7z", ".rar")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("out", type=Path, metavar="OUT.zip")
+    parser.add_argument(
+        "out", type=Path, metavar="OUT", help="a .zip file, or a folder to commit to git"
+    )
     parser.add_argument(
         "--assignments", nargs="*", metavar="NAME", help="the ones to include (default: all)"
     )
 
 
 def run(args: argparse.Namespace) -> None:
-    from courselib.grading.assignment import Assignment
-    from courselib.grading.build.release import current_release
-    from courselib.publishing.handout import write_handout
+    from courselib.grading.assignment import assignments_with_notebooks
+    from courselib.publishing.handout import write_folder, write_zip
+    from courselib.publishing.handout.material import left_out, material
+    from courselib.publishing.handout.package import library, set_up_files
 
-    course = Course.here()
-    if args.out.suffix.lower() != ".zip":
-        raise CourseError(f"The handout is a zip file, so {args.out} should end in .zip.")
-    names = course.assignment_names() if args.assignments is None else args.assignments
-    for name in names:
-        current_release(Assignment.load(course, name))
-    write_handout(course, names, args.out)
-    print(f"{args.out} has the lectures and {', '.join(names) or 'no assignment'}.")
+    course, out = Course.here(), args.out
+    if out.suffix.lower() in _OTHER_ARCHIVES:
+        raise CourseError(f"The handout is a .zip file or a folder, and {out} names neither.")
+    names = assignments_with_notebooks(course) if args.assignments is None else args.assignments
+    contents = library() | set_up_files() | material(course, names)
+    if out.suffix.lower() == ".zip":
+        write_zip(course, contents, out)
+    else:
+        for path in write_folder(course, contents, out):
+            print(f"Students may have begun the first version, so the corrected one is {path}.")
+    lectures = "the lectures and " if course.lectures.is_dir() else ""
+    print(f"{out} has {lectures}{', '.join(names) or 'no assignment'}.")
+    if strays := left_out(course):
+        print(
+            f"Left out of lectures/: {', '.join(strays)}. Students get the numbered lectures, and "
+            "the files that those name or link to."
+        )

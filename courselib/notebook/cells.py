@@ -10,6 +10,7 @@ from typing import Any
 from courselib.notebook.key_text import KEY
 
 DEFINITION = re.compile(r"^[ \t]*(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*=(?!=)", re.MULTILINE)
+_LINK_TO_LECTURE = re.compile(r"\[([^][]{1,80})\]\([^()\s]{1,300}\.(?:ipynb|html)[^()\s]{0,300}\)")
 
 
 class Role(Enum):
@@ -97,5 +98,6 @@ def with_unique_ids(cells: Sequence[Cell]) -> list[Cell]:
 
 
 def essence(text: str) -> str:
-    """What is left of a cell when editors' white space and a check's key are set aside."""
-    return "\n".join(filter(None, map(str.strip, KEY.sub("", text, count=1).split("\n"))))
+    """What is left of a cell without editors' white space, and the key and links of a release."""
+    text = _LINK_TO_LECTURE.sub(r"\1", KEY.sub("", text, count=1))
+    return "\n".join(filter(None, map(str.strip, text.split("\n"))))

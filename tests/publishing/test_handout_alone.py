@@ -20,7 +20,7 @@ def test_every_lecture_runs_and_course_check_works(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "handout.zip") as archive:
         archive.extractall(home)
     student = Environment(home / ".venv")
-    student.pip("install", "-e", ".", cwd=home)
+    student.pip("install", "-e", ".[lab]", cwd=home)
 
     assert "grade " not in student.run("course", "--help", cwd=home)
     notebook = "assignments/ps1_mle/ps1_mle.ipynb"
