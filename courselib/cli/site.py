@@ -13,6 +13,9 @@ from courselib.course import Course
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: site/")
+    parser.add_argument(
+        "--frames", type=int, default=90, metavar="N", help="most pictures a widget (default: 90)"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -20,6 +23,6 @@ def run(args: argparse.Namespace) -> None:
 
     course = Course.here()
     destination = args.output or course.root / "site"
-    for warning in build_site(course, destination):
+    for warning in build_site(course, destination, args.frames):
         print(warning, file=sys.stderr)
     print(f"Open {destination / 'index.html'}, or copy its folder to any web server.")

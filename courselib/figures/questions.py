@@ -1,5 +1,6 @@
 """Boxes in which a student tries an exercise's answer, and is told whether it is right, and why."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from html import escape
@@ -23,6 +24,8 @@ class Reply:
 
     @classmethod
     def near(cls, value: float, within: float, text: str) -> "Reply":
+        if not within:
+            return cls(value, value, text)
         # Rounded, so that a stored lecture does not change with the last bit of an answer.
         return cls(float(f"{value - within:.7g}"), float(f"{value + within:.7g}"), text)
 
@@ -37,9 +40,8 @@ class NumberQuestion:
     unreadable: str = "Type one number, such as 0.25, 1/4 or 25%."
 
     def reply(self, typed: str) -> str:
-        try:
-            number = _read_number(typed)
-        except (ValueError, ZeroDivisionError):
+        number = _read_number(typed)
+        if not math.isfinite(number):
             return self.unreadable
         return next((r.text for r in self.replies if r.low <= number <= r.high), self.otherwise)
 
@@ -61,7 +63,10 @@ class NumberQuestion:
 def _read_number(typed: str) -> float:
     text = "".join(typed.split()).replace("−", "-")
     top, slash, bottom = text.removesuffix("%").partition("/")
-    return float(top) / (float(bottom) if slash else 1) / (100 if text.endswith("%") else 1)
+    try:
+        return float(top) / (float(bottom) if slash else 1) / (100 if text.endswith("%") else 1)
+    except (ValueError, ZeroDivisionError):
+        return math.nan
 
 
 def _heading(prompt: str) -> str:

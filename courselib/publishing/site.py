@@ -6,29 +6,27 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from importlib.resources import files
-from importlib.util import find_spec
 from pathlib import Path
 
 import nbformat
 
 from courselib.course import Course, CourseError
-from courselib.publishing.lectures import lectures_of, read_lecture, without_controls
+from courselib.publishing.extra import mathjax_folder, require_site_extra
+from courselib.publishing.frames import draw_frames
+from courselib.publishing.lectures import lectures_of, read_to_publish
+from courselib.publishing.site_pages import assignments_page, lecture_page
 
 _TEMPLATE = Path(__file__).with_name("site_template")
-_NEEDS = ("sphinx", "myst_nb", "sphinx_book_theme", "jupyter_server_mathjax")
-_STAFF_ONLY = re.compile(r"(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
 # Marks a folder as a site of ours, and lists what the last build put there.
 _STAMP = ".course-site"
 
 
-def build_site(course: Course, destination: Path) -> list[str]:
-    """Build the site, and return Sphinx's warnings. A failure leaves the old site as it was."""
-    if not all(map(find_spec, _NEEDS)):
-        raise CourseError(
-            "The site needs courselib's `site` extra: in the folder that you installed from, "
-            'run `pip install ".[site]"`.'
-        )
+def build_site(course: Course, destination: Path, frames: int) -> list[str]:
+    """Build the site, with at most `frames` pictures a widget, and return Sphinx's warnings.
+
+    A failure leaves the old site as it was.
+    """
+    require_site_extra()
     if destination.exists() and any(destination.iterdir()) and not (destination / _STAMP).exists():
         raise CourseError(
             f"{destination} holds files that `course site` did not make: "
@@ -36,50 +34,30 @@ def build_site(course: Course, destination: Path) -> list[str]:
         )
     with tempfile.TemporaryDirectory() as scratch:
         source, pages = Path(scratch).resolve() / "source", Path(scratch).resolve() / "pages"
-        _gather(course, source)
+        _gather(course, source, frames)
         warnings = _run_sphinx(source, pages)
         _publish(pages, destination)
     return warnings
 
 
-def _gather(course: Course, source: Path) -> None:
+def _gather(course: Course, source: Path, frames: int) -> None:
     """Sphinx sees only this copy, so a lecture's link to ../solutions/ publishes nothing."""
-    lectures = lectures_of(course)
+    lectures = {path.name: read_to_publish(path) for path in lectures_of(course)}
     shutil.copytree(_TEMPLATE, source)
     shutil.copy(Course.packaged().root / "docs" / "library.md", source)
     # An instructor's pictures come too. Sphinx publishes only those that a lecture uses.
     shutil.copytree(
         course.lectures, source / "lectures", ignore=shutil.ignore_patterns(".*", "*.ipynb")
     )
-    for path in lectures:
-        nbformat.write(_for_the_web(path), source / "lectures" / path.name)
-    shutil.copytree(
-        str(files("jupyter_server_mathjax") / "static"),
-        source / "_static" / "mathjax",
-        ignore=shutil.ignore_patterns("mathmaps", "localization", "SVG"),
+    (source / "assignments.md").write_text(
+        assignments_page(course, lectures.values()), encoding="utf-8"
     )
-
-
-def _for_the_web(path: Path) -> nbformat.NotebookNode:
-    notebook = read_lecture(path)
-    notebook.metadata.pop("widgets", None)
-    for cell in notebook.cells:
-        if "nbgrader" in cell.metadata or _STAFF_ONLY.search(cell.source):
-            raise CourseError(
-                f"{path} holds an assignment's cells, which must not be published: "
-                f"move it out of {path.parent.name}/."
-            )
-        if cell.cell_type != "code":
-            continue
-        outputs = cell.outputs = without_controls(cell.outputs)
-        for output in outputs:
-            if "image/png" in output.get("data", {}):
-                output.data.pop("text/html", None)
-        # myst-nb takes alt text from the cell, not from the output.
-        alts = [o.get("metadata", {}).get("image/png", {}).get("alt") for o in outputs]
-        if any(alts):
-            cell.metadata["mystnb"] = {"image": {"alt": " ".join(filter(None, alts))}}
-    return notebook
+    drawn = draw_frames(lectures.values(), frames)
+    for name, notebook in lectures.items():
+        nbformat.write(lecture_page(notebook, drawn, source), source / "lectures" / name)
+    mathjax = source / "_static" / "mathjax"
+    shutil.copytree(mathjax_folder() / "output" / "chtml", mathjax / "output" / "chtml")
+    shutil.copy(mathjax_folder() / "tex-chtml-full.js", mathjax)
 
 
 def _run_sphinx(source: Path, pages: Path) -> list[str]:

@@ -21,21 +21,14 @@ autodoc_member_order = "bysource"
 toc_object_entries_show_parents = "hide"
 
 # Sphinx's default is to fetch MathJax from the network. This is the copy that site.py makes.
-mathjax_path = "mathjax/MathJax.js"
-myst_update_mathjax = False
-mathjax2_config = {
-    "config": ["TeX-AMS-MML_HTMLorMML-full.js"],
-    "tex2jax": {"processClass": "math"},
-    "HTML-CSS": {"availableFonts": [], "imageFont": None, "webFont": "STIX-Web"},
-    "fast-preview": {"disabled": True},
-    "messageStyle": "none",
-    "showMathMenu": False,
-}
+mathjax_path = "mathjax/tex-chtml-full.js"
+mathjax3_config = {"options": {"enableMenu": False}}
 
 html_theme = "sphinx_book_theme"
 html_title = project
 html_static_path = ["_static"]
 html_css_files = ["course.css"]
+html_js_files = ["sliders.js", "questions.js", "reading.js"]
 html_copy_source = False
 html_show_copyright = False
 html_context = {"default_mode": "light"}
