@@ -58,14 +58,14 @@ def plot_density_heights(ax: Axes, x: NDArray, density: Curve, grid: NDArray) ->
     """Left: the horse-kick counts (bars) and what a Poisson model expects at the chosen rate
     (dots). Right: the log-likelihood of every rate, with the chosen one marked.""",
     columns=2,
-    rate=Slider("rate r", np.linspace(0.2, 1.4, 121), start=1.0),
+    rate=Slider("rate r", np.linspace(0.25, 1.1, 86), start=1.0),
 )
 def explore_rate(left: Axes, right: Axes, *, rate: float) -> None:
     deaths = datasets.horse_kicks().deaths
     plot_counts(left, deaths, rate)
     left.set(xlabel="deaths in a corps in a year", ylabel="corps-years", ylim=(0, 200))
 
-    rates = np.linspace(0.18, 1.42, 63)
+    rates = np.linspace(0.22, 1.14, 47)
     here = stats.poisson.logpmf(deaths, rate).sum()
     right.plot(rates, stats.poisson.logpmf(deaths, rates[:, None]).sum(axis=1), color=BLUE)
     right.plot(rate, here, "o", color=RED)

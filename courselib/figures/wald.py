@@ -142,7 +142,8 @@ def plot_hauck_donner(ax: Axes, n: int) -> Axes:
     "(star). W is twice the parabola's drop at the null.",
     columns=2,
     height=3.6,
-    k=Slider("successes in 25 trials", range(1, 25), start=20),
+    # Few enough counts that a deck has a frame for each: W first falls between 23 and 24.
+    k=Slider("successes in 25 trials", [1, 2, 5, 10, 15, 20, 21, 22, 23, 24], start=20),
     p0=Slider("null value of p", np.linspace(0.1, 0.9, 9), start=0.5),
 )
 def explore_scales(left: Axes, right: Axes, *, k: int, p0: float) -> None:
