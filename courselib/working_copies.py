@@ -40,7 +40,9 @@ def lay_out_assignments(root: Path, *, notebooks_in_use: bool = False) -> Iterat
             held = _digest(copy.read_bytes()) if copy.exists() else None
             if held and now in (held, laid_out.get(name)):
                 pass
-            elif held is None or (held == laid_out.get(name) and not (is_notebook and notebooks_in_use)):
+            elif held is None or (
+                held == laid_out.get(name) and not (is_notebook and notebooks_in_use)
+            ):
                 write_atomically(copy, data)
                 if is_notebook:
                     yield f"Ready for you: {copy.relative_to(root)}"

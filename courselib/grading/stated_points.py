@@ -130,6 +130,8 @@ def _in_breakdowns(cells: Sequence[Cell]) -> Iterator[Misstatement]:
             continue
         for _, name, points in aspects:
             words = r"\s+".join(map(re.escape, name.split()))
-            item = re.compile(rf"(?:\*\*|;)\s*{words}(?:\s+\([^)]*\))?:?\s+({_NUMBER})", re.IGNORECASE)
+            item = re.compile(
+                rf"(?:\*\*|;)\s*{words}(?:\s+\([^)]*\))?:?\s+({_NUMBER})", re.IGNORECASE
+            )
             if stated := item.search(found.string, *found.span()):
                 yield Misstatement(place, float(stated[1]), float(points), stated.span(1))

@@ -15,7 +15,9 @@ from courselib.working_copies import ORIGINALS
 FOLDER = "colab"
 # It goes into a shell command on each student's machine, so nothing but a plain address will do.
 _ADDRESS = re.compile(r"https?://[\w.:-]+(?:/[\w.~%-]*)*", re.ASCII)
-_LINK = re.compile(r"\[([^\]]*)\]\((?:[./]*lectures/|([./]*assignments/\w+/))?([\w%-]+)\.ipynb[^)]*\)")
+_LINK = re.compile(
+    r"\[([^\]]*)\]\((?:[./]*lectures/|([./]*assignments/\w+/))?([\w%-]+)\.ipynb[^)]*\)"
+)
 _STEPS = """\
 # On Colab
 
@@ -35,7 +37,9 @@ def colab_files(material: Mapping[str, bytes], url: str) -> dict[str, bytes]:
         raise CourseError(f"{url} is not the address of a site, such as https://example.org/stats.")
     url = url.rstrip("/")
     # Named as in a course folder: "lectures/..." and "assignments/NAME/...".
-    named = {name.removeprefix(f"{ORIGINALS.parent.as_posix()}/"): d for name, d in material.items()}
+    named = {
+        name.removeprefix(f"{ORIGINALS.parent.as_posix()}/"): d for name, d in material.items()
+    }
     notebooks = [name for name in named if name.endswith(".ipynb")]
     packed = [name for name in named if name not in notebooks or name.startswith("assignments/")]
     package, data = wheel({f"{ORIGINALS.parent.as_posix()}/{n}": named[n] for n in packed})

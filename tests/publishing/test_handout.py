@@ -17,11 +17,10 @@ from courselib.grading.assignment import Assignment
 from courselib.grading.seed import PUBLISHED_SEED
 from courselib.grading.specimens import model_answers, specimens
 from courselib.notebook.cells import Role
-from courselib.notebook.writing import notebook_bytes
+from courselib.notebook.writing import cell_node, notebook_bytes
 from courselib.publishing.handout.package import library, requirements
 from courselib.publishing.scaffold import init
 from courselib.working_copies import ORIGINALS, lay_out_assignments
-from tests.grading.courses import cell
 
 
 @pytest.fixture
@@ -110,7 +109,9 @@ read(Path("data") / "a.csv"), glob("runs/*.txt")"""
     for name in used + strays:
         write_atomically(course.lectures / name, b"{}")
     for name, source in ("20_mine.ipynb", text), ("extra.ipynb", "open('b.csv')"):
-        write_atomically(course.lectures / name, notebook_bytes([cell("a", "raw", source)], {}))
+        write_atomically(
+            course.lectures / name, notebook_bytes([cell_node("a", "raw", source)], {})
+        )
     with handout("--assignments") as archive:
         names = {name.removeprefix("lectures/") for name in archive.namelist()}
     assert {*used, "20_mine.ipynb", "extra.ipynb", "01_likelihood.ipynb"} <= names
@@ -153,10 +154,12 @@ def test_a_clone_gets_a_seed_of_its_own_and_keeps_it(course):
 
 def test_the_students_package_has_or_requires_all_that_it_imports():
     modules = {name: data for name, data in library().items() if name.endswith(".py")}
-    ours = {name.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for name in modules}
+    ours = {
+        name.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for name in modules
+    }
     imported = set()
     for node in (node for data in modules.values() for node in ast.walk(ast.parse(data))):
-        if isinstance(node, ast.Import | ast.ImportFrom):
+        if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
             imported |= {getattr(node, "module", None) or alias.name for alias in node.names}
     assert {name for name in imported if name.startswith("courselib")} <= ours
     required = {re.split("[<>=]", need)[0] for need in requirements()}
@@ -182,7 +185,10 @@ def test_nbgitpuller_brings_updates_and_leaves_answers_as_they_are(course, tmp_p
         return path.read_bytes()
 
     publish("ps1_mle")
-    mine, run, unopened = "assignments/ps1_mle/ps1_mle.ipynb", *sorted(course.lectures.iterdir())[:2]
+    mine, run, unopened = (
+        "assignments/ps1_mle/ps1_mle.ipynb",
+        *sorted(course.lectures.iterdir())[:2],
+    )
     answers = edit(home / mine, b"raise NotImplementedError()", b"return 42")
     notes = edit(home / "lectures" / run.name, b'"source": [', b'"source": ["My note",')
     for path in (course.release("ps1_mle"), run, unopened):

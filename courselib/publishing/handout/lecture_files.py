@@ -43,10 +43,10 @@ def _text(path: Path) -> str:
 
 
 def _names(text: str, name: str) -> bool:
-    """By its path, by a pattern for its folder, as its folder and name in quotes, or as a module."""
+    """By its path, whole or in quoted parts; by a pattern for its folder; or as a module."""
     *folders, file = map(re.escape, name.split("/"))
     path = r"""(?:/|["']\)? *[/,] *["'])""".join([*folders, file])
-    forms = [rf"(?<![\w./-])(?:\./|(?:\.\./)*lectures/)?{path}(?![\w-]|\.\w)"]
+    forms = [rf"(?<![\w./-])(?<!/ [\"'])(?:\./|(?:\.\./)*lectures/)?{path}(?![\w-]|\.\w)"]
     if folders:
         forms.append(rf"(?<![\w.-]){'/'.join(folders)}/[\w-]*[*{{]")
     if name.endswith(".py"):

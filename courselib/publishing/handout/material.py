@@ -1,4 +1,4 @@
-"""The lectures and assignments that students get, after a search for anything that they must not."""
+"""The lectures and assignments that students get, after a search for what they must not."""
 
 from collections.abc import Sequence
 
