@@ -55,12 +55,12 @@ def run(args: argparse.Namespace) -> None:
 def _show_log(course: Course, args: argparse.Namespace) -> None:
     from courselib.grading.gradebook import log
     from courselib.grading.gradebook.database import inert
-    from courselib.grading.gradebook.results import open_graded_book
-    from courselib.grading.pages.summary import log_table
+    from courselib.grading.gradebook.results import open_graded
+    from courselib.grading.pages.terminal import log_table
 
     if args.download:
         raise CourseError("--log grades nothing, so it takes no download.")
-    with open_graded_book(course, args.assignment) as book:
-        changes = log.read(book.db, args.assignment)
+    with open_graded(course, args.assignment) as gradebook:
+        changes = log.read(gradebook.db, args.assignment)
     wanted = set(map(inert, args.student))
     print(log_table([change for change in changes if not wanted or change.student in wanted]))

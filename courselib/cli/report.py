@@ -14,5 +14,4 @@ def run(args: argparse.Namespace) -> None:
     from courselib.grading.pipeline import refresh
 
     course = Course.here()
-    course.source(args.assignment)
     print(f"Wrote {write_report(course, args.assignment, refresh(course, args.assignment))}.")

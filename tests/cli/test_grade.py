@@ -56,7 +56,7 @@ def graded(tmp_path_factory):
 
 @pytest.fixture
 def ungraded(graded, tmp_path):
-    outputs = shutil.ignore_patterns("gradebook.db", "feedback", "autograded")
+    outputs = shutil.ignore_patterns("gradebook.db", ".grading-backups", "feedback", "autograded")
     return Course(shutil.copytree(graded[0].root, tmp_path / "course", ignore=outputs))
 
 

@@ -1,17 +1,23 @@
 """What a run does with results: the engine is a stand-in here, and real in tests/cli."""
 
+import errno
 import shutil
 import sqlite3
+import zipfile
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+from courselib.cli import main
 from courselib.course import CourseError
 from courselib.grading import pipeline
 from courselib.grading.gradebook import Status, log, scorecards
-from courselib.grading.gradebook.results import open_book
-from courselib.grading.pages.feedback import page_path
+from courselib.grading.gradebook.results import open_gradebook
+from courselib.grading.pages import terminal
+from courselib.grading.pages.feedback import FeedbackPages, page_path
 from courselib.grading.result import Result
+from tests.grading import standin
 from tests.grading.courses import (
     NAME,
     STARTERS,
@@ -217,7 +223,7 @@ def test_work_under_review_can_be_marked_wholly_by_hand(course):
 def test_a_fault_of_the_graders_is_tried_again(course, monkeypatch, asked):
     with monkeypatch.context() as patch:
         failed = [("s1", Result(review="The grader failed.", retry=True))]
-        patch.setattr(pipeline, "run_engine", lambda *_: failed)
+        patch.setattr(pipeline, "grade_submissions", lambda *_: failed)
         pipeline.grade(course, NAME, force=True)
     assert of(course, "s1").status is Status.NEEDS_REVIEW
     pipeline.grade(course, NAME)
@@ -230,7 +236,7 @@ def test_changes_that_an_interrupted_run_made_are_listed_by_the_next(course, mon
 
     hand_in(course, "s2", notebook())
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(pipeline, "show", interrupt)
+        patch.setattr(terminal, "show", interrupt)
         pipeline.grade(course, NAME)
     assert [c.student for c in pipeline.grade(course, NAME).changes] == ["s2"]
     assert pipeline.grade(course, NAME).changes == []
@@ -287,7 +293,7 @@ def test_every_change_of_a_grade_is_logged_with_its_cause(course):
     mark(course, "s1", "why", 4)
     hand_in(course, "s1", b"")
     pipeline.grade(course, NAME)
-    with open_book(course, NAME) as book:
+    with open_gradebook(course, NAME) as book:
         logged = [c for c in log.read(book.db, NAME) if c.student == "s1"]
     assert [(c.what, c.old, c.new, c.cause) for c in logged] == [
         ("automatic score", None, 5, "first graded"),
@@ -327,7 +333,7 @@ def test_a_page_that_cannot_be_made_stops_nobody_else(course, monkeypatch, capsy
             raise RecursionError
         return stamp
 
-    monkeypatch.setattr(pipeline.Feedback, "render", render)
+    monkeypatch.setattr(FeedbackPages, "render", render)
     for id in ("s4", "s5"):
         hand_in(course, id, notebook(why=""))
     with pytest.raises(CourseError):
@@ -335,6 +341,45 @@ def test_a_page_that_cannot_be_made_stops_nobody_else(course, monkeypatch, capsy
     assert "The files for s4 could not be written" in capsys.readouterr().out
     assert [s.score for s in scorecards(course, NAME)[3:]] == [5, 5]
     assert page_path(course, "s5", NAME).exists()
+
+
+def test_a_full_disk_stops_the_run_with_a_sentence_and_the_next_goes_on(course, monkeypatch):
+    def full(path, data):
+        raise OSError(errno.ENOSPC, "No space left on device", str(path))
+
+    hand_in(course, "s4", notebook(why=""))
+    with monkeypatch.context() as patch, pytest.raises(CourseError, match="The disk is full"):
+        patch.setattr("courselib.grading.pages.autograded.write_atomically", full)
+        pipeline.grade(course, NAME)
+    assert pipeline.grade(course, NAME).scorecards[3].score == 5
+
+
+def test_a_gap_in_the_grader_is_settled_by_marking_only_what_it_touched(
+    course, monkeypatch, capsys
+):
+    plain = standin.result_of
+
+    def result_of(assignment, folder):
+        result = plain(assignment, folder)
+        gap = {"review": "it needs numba", "retry": True, "missing_packages": ("numba",)}
+        return replace(result, problems=result.problems[:1], **gap)
+
+    monkeypatch.setattr(standin, "result_of", result_of)
+    pipeline.grade(course, NAME, students=["s1"], force=True)
+    assert "(install them and grade again):\n  numba" in capsys.readouterr().out
+    assert scores(of(course, "s1")) == ("needs_review", None, None, None)
+    mark(course, "s1", "test_spread", 3)
+    pipeline.grade(course, NAME)
+    assert scores(of(course, "s1")) == ("graded", 5, 3, 8)
+
+
+def test_the_feedback_zip_follows_a_changed_mark(course, monkeypatch):
+    monkeypatch.chdir(course.root)
+    assert main(["export", NAME]) == 0
+    mark(course, "s1", "why", 1, "On second thoughts.")
+    pipeline.refresh(course, NAME)
+    with zipfile.ZipFile(course.feedback / f"{NAME}.zip") as packed:
+        assert b"On second thoughts." in packed.read("s1.html")
 
 
 def test_a_large_class_gets_a_table_by_problem(course, capsys):

@@ -5,7 +5,6 @@ nbgrader itself refuses to add or remove a cell once there are submissions.
 
 import json
 import sqlite3
-from collections.abc import Iterator
 
 from courselib.grading.assignment import Assignment, Cell, Role
 from courselib.grading.gradebook import log
@@ -26,29 +25,65 @@ _RETURNED = "the cell returned to the assignment"
 
 def register(db: sqlite3.Connection, assignment: Assignment) -> None:
     """Enter the assignment and its cells, and give every submission a grade for each."""
-    name = assignment.name
+    kernel = json.dumps(assignment.metadata.get("kernelspec", {}))
     with transaction(db):
-        course = find_or_add(db, "course", {"id": _COURSE})
-        parent = find_or_add(db, "assignment", {"name": name}, course_id=course)
-        kernel = json.dumps(assignment.metadata.get("kernelspec", {}))
-        key = {"name": name, "assignment_id": parent}
-        notebook = find_or_add(db, "notebook", key, kernelspec=kernel)
-        before = _listed(db, notebook)
-        wanted = {_add_cell(db, notebook, cell, type) for cell, type in _entries(assignment)}
-        for id in before.keys() - wanted:
-            for student, mark in _marks(db, id):
-                change = log.Change(student, f"mark for {before[id]['name']}", mark, None, _LEFT)
-                log.add(db, name, change, announce=True)
-            _retire(db, before[id])
-        add_grades(db, "notebook_id", notebook)
-        for id, cell in _listed(db, notebook).items():
-            for student, mark in _marks(db, id) if id not in before else ():
-                change = log.Change(student, f"mark for {cell['name']}", None, mark, _RETURNED)
-                log.add(db, name, change, announce=True)
-        _save_sources(db, notebook, assignment)
+        parent = _assignment_id(db, assignment)
+        for name in assignment.notebooks:
+            find_or_add(db, "notebook", {"name": name, "assignment_id": parent}, kernelspec=kernel)
+        listed = db.execute("SELECT id, name FROM notebook WHERE assignment_id = ?", [parent])
+        for notebook, name in listed.fetchall():
+            cells = assignment.notebooks.get(name, [])
+            if cells:
+                _add_submitted_notebooks(db, parent, notebook)
+            _register_cells(db, assignment.name, notebook, cells)
+            _save_sources(db, notebook, cells, assignment.fingerprint)
 
 
-def add_grades(db: sqlite3.Connection, column: str, value: str) -> None:
+def add_submission(db: sqlite3.Connection, assignment: Assignment, student: str) -> str:
+    """The id of the student's submitted_assignment, which has a grade for every cell."""
+    parent = _assignment_id(db, assignment)
+    find_or_add(db, "student", {"id": student})
+    key = {"assignment_id": parent, "student_id": student}
+    submitted = find_or_add(db, "submitted_assignment", key)
+    for name in assignment.notebooks:
+        notebook = find_or_add(db, "notebook", {"name": name, "assignment_id": parent})
+        key = {"notebook_id": notebook, "assignment_id": submitted}
+        find_or_add(db, "submitted_notebook", key, flagged=False)
+    _add_grades(db, "assignment_id", submitted)
+    return submitted
+
+
+def _assignment_id(db: sqlite3.Connection, assignment: Assignment) -> str:
+    known = db.execute("SELECT id FROM course").fetchall()
+    course = known[0]["id"] if known else find_or_add(db, "course", {"id": _COURSE})
+    return find_or_add(db, "assignment", {"name": assignment.name}, course_id=course)
+
+
+def _add_submitted_notebooks(db: sqlite3.Connection, parent: str, notebook: str) -> None:
+    db.execute(
+        """INSERT OR IGNORE INTO submitted_notebook (id, assignment_id, notebook_id, flagged)
+        SELECT lower(hex(randomblob(16))), id, ?, 0 FROM submitted_assignment
+        WHERE assignment_id = ?""",
+        [notebook, parent],
+    )
+
+
+def _register_cells(db: sqlite3.Connection, name: str, notebook: str, cells: list[Cell]) -> None:
+    before = _listed(db, notebook)
+    wanted = {_add_cell(db, notebook, cell, type) for cell in cells for type in _TYPES[cell.role]}
+    for id in before.keys() - wanted:
+        for student, mark in _marks(db, id):
+            change = log.Change(student, f"mark for {before[id]['name']}", mark, None, _LEFT)
+            log.add(db, name, change, announce=True)
+        _retire(db, before[id])
+    _add_grades(db, "notebook_id", notebook)
+    for id, cell in _listed(db, notebook).items():
+        for student, mark in _marks(db, id) if id not in before else ():
+            change = log.Change(student, f"mark for {cell['name']}", None, mark, _RETURNED)
+            log.add(db, name, change, announce=True)
+
+
+def _add_grades(db: sqlite3.Connection, column: str, value: str) -> None:
     """Add the grades and comments that these submitted notebooks lack, with any retired marks."""
     lacking = f"""
         FROM submitted_notebook n JOIN base_cell c ON c.notebook_id = n.notebook_id
@@ -70,18 +105,17 @@ def add_grades(db: sqlite3.Connection, column: str, value: str) -> None:
     )
 
 
-def _entries(assignment: Assignment) -> Iterator[tuple[Cell, str]]:
-    return ((cell, type) for cell in assignment.cells for type in _TYPES[cell.role])
-
-
 def _add_cell(db: sqlite3.Connection, notebook: str, cell: Cell, type: str) -> str:
-    id = find_or_add(db, "base_cell", {"name": cell.id, "notebook_id": notebook, "type": type})
+    key = {"name": cell.grade_id, "notebook_id": notebook, "type": type}
+    id = find_or_add(db, "base_cell", key)
     if type == "SolutionCell":
         db.execute("INSERT OR IGNORE INTO solution_cells (id) VALUES (?)", [id])
     else:
         db.execute(
-            f"REPLACE INTO {_TABLES[type]} (id, max_score, cell_type) VALUES (?, ?, ?)",
-            [id, cell.points, _kind(cell)],
+            f"""INSERT INTO {_TABLES[type]} (id, max_score, cell_type) VALUES (:id, :points, :kind)
+            ON CONFLICT (id) DO UPDATE SET max_score = :points, cell_type = :kind
+            WHERE (max_score, cell_type) != (:points, :kind)""",
+            {"id": id, "points": cell.points, "kind": _kind(cell)},
         )
     return id
 
@@ -119,15 +153,17 @@ def _retire(db: sqlite3.Connection, cell: sqlite3.Row) -> None:
         db.execute(f"DELETE FROM {table} WHERE id = ?", [cell["id"]])
 
 
-def _save_sources(db: sqlite3.Connection, notebook: str, assignment: Assignment) -> None:
+def _save_sources(
+    db: sqlite3.Connection, notebook: str, cells: list[Cell], fingerprint: str
+) -> None:
     """We never read these. They let a plain nbgrader take the gradebook over, hidden tests too."""
-    cells = [cell for cell in assignment.cells if "checksum" in cell.metadata.get("nbgrader", {})]
+    cells = [cell for cell in cells if "checksum" in cell.metadata.get("nbgrader", {})]
     query = "SELECT name, source FROM source_cell WHERE notebook_id = ?"
     saved = dict(db.execute(query, [notebook]).fetchall())
     graded_since_last_edit = db.execute(
-        "SELECT 1 FROM courselib_result WHERE fingerprint = ?", [assignment.fingerprint]
+        "SELECT 1 FROM courselib_result WHERE fingerprint = ?", [fingerprint]
     ).fetchall()
-    if graded_since_last_edit and saved == {cell.id: _saved_text(cell) for cell in cells}:
+    if graded_since_last_edit and saved == {cell.grade_id: _saved_text(cell) for cell in cells}:
         return
 
     from nbformat import from_dict
@@ -140,7 +176,7 @@ def _save_sources(db: sqlite3.Connection, notebook: str, assignment: Assignment)
         find_or_add(
             db,
             "source_cell",
-            {"name": cell.id, "notebook_id": notebook},
+            {"name": cell.grade_id, "notebook_id": notebook},
             cell_type=_kind(cell),
             locked=is_locked(node),
             source=text,

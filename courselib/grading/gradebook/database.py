@@ -1,18 +1,20 @@
-"""Opening gradebook.db, and making it where there is none."""
+"""Opening gradebook.db: making it, upgrading it, and restoring it where it was lost."""
 
 import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
 from courselib.course import Course, CourseError
+from courselib.grading.gradebook import backups
 
-FORMAT = 1  # of schema.sql, and of the JSON in its tables
+FORMAT = 2  # of the tables and the JSON in them; formatN.sql leads to format N
 
 _LOOKALIKES = str.maketrans('<>"\\%', "＜＞＂＼％")
 
@@ -42,14 +44,60 @@ def lock(course: Course) -> Iterator[None]:
 
 
 @contextmanager
+def safeguarded(course: Course) -> Iterator[None]:
+    """Hold the lock, with a backup of the gradebook before and after."""
+    with lock(course):
+        _back_up(course)
+        yield
+        _back_up(course)
+
+
+@contextmanager
 def connect(course: Course) -> Iterator[sqlite3.Connection]:
-    try:
-        with closing(sqlite3.connect(course.gradebook, timeout=60, isolation_level=None)) as db:
-            db.row_factory = sqlite3.Row
-            _prepare(db, course.gradebook)
-            yield db
-    except sqlite3.DatabaseError as error:
-        raise CourseError(f"{course.gradebook} cannot be used ({error}).") from error
+    refuse_if_lost(course)
+    with _in_sentences(course), _open(course) as db:
+        yield db
+
+
+def refuse_if_lost(course: Course) -> None:
+    """A new gradebook in place of a lost one would drop every mark and comment without a word."""
+    with _in_sentences(course):
+        if not _is_lost(course):
+            return
+    name = course.relative(course.gradebook)
+    if found := backups.available(course):
+        raise CourseError(
+            f"{name} is missing or empty, and held the marks and comments: `course restore` brings "
+            f"back its backup of {backups.time_of(found[0]):%Y-%m-%d %H:%M} UTC."
+        )
+    raise CourseError(
+        f"{name} is missing or empty, and held the marks and comments: put your copy back, or "
+        "start again without them by `course restore --empty`."
+    )
+
+
+def is_usable(course: Course) -> bool:
+    with _in_sentences(course):
+        path = course.gradebook
+        return path.exists() and backups.is_sound(path) and not _is_lost(course)
+
+
+def restore(course: Course, backup: Path | None) -> None:
+    """Replace the gradebook by this backup, or else by an empty one. The old one is kept."""
+    with lock(course), _in_sentences(course), TemporaryDirectory() as scratch:
+        chosen = Path(scratch, "chosen.db")  # the next backup may push this one out
+        chosen.touch()
+        if backup:
+            if not (backups.is_sound(backup) and backups.has_submissions(backup)):
+                raise CourseError(f"{backup} is damaged, or is not a gradebook with grades in it.")
+            backups.copy(backup, chosen)
+        if course.gradebook.exists() and not backups.is_sound(course.gradebook):
+            backups.set_aside(course)
+        if backups.has_submissions(course.gradebook):
+            backups.back_up(course)
+        backups.copy(chosen, course.gradebook)
+        with _open(course):
+            pass
 
 
 @contextmanager
@@ -69,15 +117,71 @@ def find_or_add(db: sqlite3.Connection, table: str, key: dict[str, Any], **rest:
     return row["id"]
 
 
-def _prepare(db: sqlite3.Connection, path: Path) -> None:
-    tables = {row["name"] for row in db.execute("SELECT name FROM sqlite_master")}
-    if "courselib_format" not in tables:
-        theirs = "" if "grade" in tables else _nbgrader_schema()
-        ours = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-        version = f"INSERT INTO courselib_format VALUES ({FORMAT});"
-        db.executescript(f"BEGIN IMMEDIATE; {theirs} {ours} {version} COMMIT;")
-    if db.execute("SELECT version FROM courselib_format").fetchone()["version"] != FORMAT:
-        raise CourseError(f"{path} was written by a newer courselib: upgrade this one to use it.")
+@contextmanager
+def _in_sentences(course: Course) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        advice = {
+            sqlite3.SQLITE_FULL: ": make room on the disk, and run the command again",
+            sqlite3.SQLITE_CORRUPT: ": `course restore` brings back its latest backup",
+            sqlite3.SQLITE_NOTADB: ": `course restore` brings back its latest backup",
+        }.get(getattr(error, "sqlite_errorcode", 0), "")
+        name = course.relative(course.gradebook)
+        raise CourseError(f"{name} cannot be used ({error}){advice}.") from error
+
+
+@contextmanager
+def _open(course: Course) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(course.gradebook, timeout=60, isolation_level=None)) as db:
+        db.row_factory = sqlite3.Row
+        if _format(db) != FORMAT:
+            _upgrade(db, course)
+        yield db
+
+
+def _back_up(course: Course) -> None:
+    refuse_if_lost(course)
+    with _in_sentences(course):
+        if backups.has_submissions(course.gradebook):
+            backups.back_up(course)
+
+
+def _is_lost(course: Course) -> bool:
+    if backups.has_submissions(course.gradebook):
+        return False
+    if course.gradebook.exists():
+        with closing(sqlite3.connect(course.gradebook, timeout=60)) as db:
+            if _format(db):
+                return False
+    page = next(course.feedback.glob("*/*/*.html"), None)
+    return bool(backups.available(course) or (page and b'"made-from"' in page.read_bytes()))
+
+
+def _tables(db: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+
+
+def _format(db: sqlite3.Connection) -> int:
+    """0 for a new gradebook, or one that only nbgrader has used."""
+    if "courselib_format" not in _tables(db):
+        return 0
+    return db.execute("SELECT version FROM courselib_format").fetchall()[0][0]
+
+
+def _upgrade(db: sqlite3.Connection, course: Course) -> None:
+    name, tables, old = course.relative(course.gradebook), _tables(db), _format(db)
+    if old > FORMAT:
+        raise CourseError(f"{name} was written by a newer courselib: upgrade this one to use it.")
+    if "grade" in tables and "base_cell" not in tables:
+        raise CourseError(f"{name} was written by an old nbgrader: run `nbgrader db upgrade`.")
+    if backups.has_submissions(course.gradebook):
+        backups.back_up(course)
+    steps = [] if "grade" in tables else [_nbgrader_schema()]
+    for number in range(old + 1, FORMAT + 1):
+        steps.append(Path(__file__).with_name(f"format{number}.sql").read_text(encoding="utf-8"))
+    steps.append(f"DELETE FROM courselib_format; INSERT INTO courselib_format VALUES ({FORMAT});")
+    db.executescript("\n".join(["BEGIN IMMEDIATE;", *steps, "COMMIT;"]))
 
 
 def _nbgrader_schema() -> str:

@@ -4,14 +4,14 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from courselib.checks.verdict import Verdict
 from courselib.course import Course, CourseError
 from courselib.grading.assignment import Assignment
 from courselib.grading.gradebook import versions
-from courselib.grading.gradebook.database import connect
+from courselib.grading.gradebook.database import connect, inert, refuse_if_lost
 from courselib.grading.result import Problem, Result, Written
 
 
@@ -27,15 +27,16 @@ class Inputs:
 
 @dataclass(frozen=True)
 class StoredResult:
-    """A stored result. Its notebook is not here but in autograded/."""
+    """Its notebooks are not here but in autograded/."""
 
-    submission: str  # the id of nbgrader's submitted_notebook
     inputs: Inputs
     result: Result
 
 
 @dataclass
-class Book:
+class Gradebook:
+    """The gradebook, open at one assignment."""
+
     db: sqlite3.Connection
     assignment: Assignment
     _edits: dict[str, list[str]] = field(default_factory=dict)
@@ -45,13 +46,21 @@ class Book:
         rows = self.db.execute(f"SELECT s.student_id {_RESULTS}", [self.assignment.name])
         return [row[0] for row in rows]
 
-    def entry(self, student: str) -> StoredResult | None:
+    def stored(self, student: str) -> StoredResult | None:
         query = f"SELECT r.* {_RESULTS} AND s.student_id = ?"
-        row = self.db.execute(query, [self.assignment.name, student]).fetchone()
+        row = self.db.execute(query, [self.assignment.name, inert(student)]).fetchone()
         if row is None:
             return None
         inputs = Inputs(row["files"], row["fingerprint"], row["limits"], bool(row["confined"]))
-        return StoredResult(row["submission"], inputs, decode(row["result"]))
+        return StoredResult(inputs, decode(row["result"]))
+
+    def has_result(self, student: str, inputs: Inputs) -> bool:
+        """Whether grading with these inputs could only give the stored result again."""
+        stored = self.stored(student)
+        if stored is None or stored.result.retry:
+            return False
+        # A confined result is good for any run; an unconfined one may have seen the solutions.
+        return stored.inputs in (inputs, replace(inputs, confined=True))
 
     def edits_since(self, fingerprint: str) -> list[str]:
         """How the assignment has changed, in ways that could change a score."""
@@ -63,25 +72,25 @@ class Book:
 
 _RESULTS = """
     FROM assignment a JOIN submitted_assignment s ON s.assignment_id = a.id
-    JOIN submitted_notebook n ON n.assignment_id = s.id
-    JOIN courselib_result r ON r.submission = n.id
+    JOIN courselib_result r ON r.submitted_assignment = s.id
     WHERE a.name = ?"""
 
 
 @contextmanager
-def open_book(course: Course, name: str) -> Iterator[Book]:
-    course.source(name)  # an unknown assignment must not leave an empty gradebook behind
+def open_gradebook(course: Course, name: str) -> Iterator[Gradebook]:
+    course.source_folder(name)  # an unknown assignment must not leave an empty gradebook behind
     with connect(course) as db:
-        yield Book(db, versions.current(db, course, name))
+        yield Gradebook(db, versions.current(db, course, name))
 
 
 @contextmanager
-def open_graded_book(course: Course, name: str) -> Iterator[Book]:
-    course.source(name)
+def open_graded(course: Course, name: str) -> Iterator[Gradebook]:
+    course.source_folder(name)
+    refuse_if_lost(course)
     if course.gradebook.exists():
-        with open_book(course, name) as book:
-            if book.students():
-                yield book
+        with open_gradebook(course, name) as gradebook:
+            if gradebook.students():
+                yield gradebook
                 return
     raise CourseError(f"{name} has not been graded yet: run `course grade {name}`.")
 

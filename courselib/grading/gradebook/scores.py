@@ -1,4 +1,4 @@
-"""Where each student stands, worked out afresh from results, marks and the course file."""
+"""Each student's scorecard, worked out afresh from results, marks and the course file."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,10 +7,14 @@ from enum import StrEnum
 from courselib.course import Course
 from courselib.files import folder_digest
 from courselib.grading.assignment import Role
+from courselib.grading.gradebook import excusals, grades, rubrics
 from courselib.grading.gradebook.database import inert
-from courselib.grading.gradebook.results import Book, StoredResult, open_graded_book
-from courselib.grading.result import Problem, Written
+from courselib.grading.gradebook.results import Gradebook, open_graded
+from courselib.grading.result import Problem, Result, Written
 from courselib.grading.roster.students import Roster, Student
+from courselib.grading.rubric import Item, Rubric
+
+LATE_PENALTY = "late penalty"  # its name in the log
 
 
 class Status(StrEnum):
@@ -18,6 +22,7 @@ class Status(StrEnum):
     NEEDS_MARKING = "needs_marking"
     NEEDS_REVIEW = "needs_review"
     MISSING = "missing"
+    EXCUSED = "excused"
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,10 @@ class Mark:
     score: float | None  # with extra credit; None until a person marks it
     by_hand: bool
     stale: bool  # the answer, or what it is worth, changed after a person marked it
+    extra_credit: float = 0.0  # with whatever a marker gave above the cell's points
+    items: tuple[Item, ...] = ()  # of its rubric, that apply
+    deducts: bool = False  # they count from the cell's points, and not from 0
+    reason: str = ""  # for overriding a test
 
     @property
     def settled(self) -> bool:
@@ -55,72 +64,113 @@ class Scorecard:
     repairs: tuple[str, ...] = ()
     marks: dict[str, Mark] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
+    missing_packages: tuple[str, ...] = ()
+    excusal: str = ""  # the reason, for the instructor
+    group: str = ""
+    is_group: bool = False  # the folder of a group, which is no student
+    graded_as: str = ""  # whose submission counts; by default their own
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "graded_as", self.graded_as or self.student)
+
+    @property
+    def extra_credit(self) -> float:
+        return round(sum(mark.extra_credit for mark in self.marks.values()), 6)
 
     @property
     def note(self) -> str:
-        parts = (self.review, *self.remarks, self.late)
+        extra = f"includes {self.extra_credit:g} extra credit" if self.extra_credit else ""
+        parts = (self.excusal, self.review, *self.remarks, extra, self.late)
         return "; ".join(part.rstrip(".") for part in parts if part)
 
 
 def scorecards(course: Course, name: str) -> list[Scorecard]:
     """Everyone who handed in, is on the roster or has a result, in order of id."""
-    with open_graded_book(course, name) as book:
+    with open_graded(course, name) as gradebook:
         roster = Roster.load(course, name)
-        return read_all(book, roster, submitted_digests(course, name, roster))
+        return read_all(gradebook, roster, submitted_digests(course, name, roster))
 
 
 def submitted_digests(course: Course, name: str, roster: Roster) -> dict[str, str]:
-    ids = (id for id, student in roster.students.items() if student.submitted)
+    """A hash of each submission that counts: of a group's, only one does."""
+    ids = (id for id, each in roster.students.items() if each.submitted and each.graded_as == id)
     return {id: folder_digest(course.submitted / id / name) for id in ids}
 
 
-def read_all(book: Book, roster: Roster, digests: Mapping[str, str]) -> list[Scorecard]:
-    departed = set(book.students()) - set(map(inert, roster.students))
-    ids = sorted({*roster.students, *departed})
-    return [read(book, id, roster.students.get(id), digests.get(id)) for id in ids]
+def read_all(gradebook: Gradebook, roster: Roster, digests: Mapping[str, str]) -> list[Scorecard]:
+    departed = set(gradebook.students()) - set(map(inert, {*roster.students, *roster.withdrawn}))
+    students = roster.students | {id: Student(id, submitted=False) for id in departed}
+    in_use = rubrics.read_all(gradebook)
+    return [
+        _blank(gradebook, each)
+        if id in roster.withdrawn
+        else read(gradebook, each, digests, in_use)
+        for id, each in sorted(students.items())
+    ]
 
 
-def read(book: Book, id: str, student: Student | None, files: str | None) -> Scorecard:
-    """`files` is the hash of the submitted folder, or None if there is no such folder."""
-    assignment, entry = book.assignment, book.entry(inert(id))
-    scorecard = Scorecard(id, student.name if student else "", Status.MISSING, assignment.max_score)
-    if entry is None and files is None:
+def read(
+    gradebook: Gradebook, student: Student, digests: Mapping[str, str], in_use: Mapping[str, Rubric]
+) -> Scorecard:
+    assignment, stored = gradebook.assignment, gradebook.stored(student.graded_as)
+    files = digests.get(student.graded_as)
+    scorecard = _blank(gradebook, student)
+    if scorecard.status is Status.EXCUSED or (stored is None and files is None):
         return scorecard
-    scorecard = replace(
-        scorecard,
-        status=Status.NEEDS_REVIEW,
-        late=student.lateness.note if student else "",
-        remarks=() if files else ("the graded files are no longer in submitted/",),
-    )
-    if entry is None:
+    scorecard = replace(scorecard, status=Status.NEEDS_REVIEW, late=student.lateness.note)
+    if files is None:
+        folder = assignment.course.relative(assignment.course.submitted)
+        scorecard = replace(scorecard, remarks=(f"the graded files are no longer in {folder}/",))
+    if stored is None:
         reason = "not graded yet"
-    elif files not in (None, entry.inputs.files):
+    elif files not in (None, stored.inputs.files):
         reason = "the submission changed after it was graded"
-    elif book.edits_since(entry.inputs.fingerprint):
+    elif gradebook.edits_since(stored.inputs.fingerprint):
         reason = "the assignment changed after this was graded"
     else:
-        return _with_scores(scorecard, book, entry, student)
+        marks = _marks(gradebook, student.graded_as, in_use)
+        return _with_scores(scorecard, gradebook, stored.result, marks, student)
     return replace(
         scorecard, outdated=True, review=f"{reason}: run `course grade {assignment.name}`"
     )
 
 
-def _with_scores(
-    scorecard: Scorecard, book: Book, entry: StoredResult, student: Student | None
-) -> Scorecard:
-    result, marks = entry.result, _marks(book, entry)
-    waiting = [id for id, mark in marks.items() if not mark.settled]
-    if result.review and (waiting or not marks):
-        return replace(scorecard, review=result.review, repairs=result.repairs)
+def _blank(gradebook: Gradebook, student: Student) -> Scorecard:
+    excusal = excusals.reason(gradebook, student.id)
+    return Scorecard(
+        student.id,
+        student.name or _name_in_gradebook(gradebook, student.id),
+        Status.EXCUSED if excusal else Status.MISSING,
+        gradebook.assignment.max_score,
+        excusal=excusal,
+        group=student.group,
+        is_group=student.is_group,
+        graded_as=student.graded_as,
+    )
 
-    tests = {cell.id for cell in book.assignment.with_role(Role.TEST)}
+
+def _with_scores(
+    scorecard: Scorecard,
+    gradebook: Gradebook,
+    result: Result,
+    marks: dict[str, Mark],
+    student: Student,
+) -> Scorecard:
+    waiting = [id for id, mark in marks.items() if not mark.settled]
+    scorecard = replace(scorecard, repairs=result.repairs)
+    if result.review and (waiting or not any(mark.by_hand for mark in marks.values())):
+        return replace(scorecard, review=result.review, missing_packages=result.missing_packages)
+
+    tests = {cell.id for cell in gradebook.assignment.with_role(Role.TEST)}
     auto = _total(mark for id, mark in marks.items() if id in tests)
     manual = _total(mark for id, mark in marks.items() if id not in tests)
     earned = (auto or 0) + (manual or 0)
     # A penalty never exceeds the score, so while marks are to come it is given in full.
     basis = scorecard.max_score if waiting else earned
-    penalty = round(student.lateness.penalty(basis, scorecard.max_score), 6) if student else 0.0
-    return replace(
+    penalty = round(student.lateness.penalty(basis, scorecard.max_score), 6)
+    if student.lateness.late and not student.lateness.percent:
+        penalty = _nbgraders_penalty(gradebook, student.graded_as)
+    scorecard = replace(
         scorecard,
         status=Status.NEEDS_MARKING if waiting else Status.GRADED,
         auto_score=auto,
@@ -130,10 +180,13 @@ def _with_scores(
         remarks=scorecard.remarks + _remarks(marks, result.review),
         problems=result.problems,
         written=result.written,
-        repairs=result.repairs,
         marks=marks,
-        comments=_comments(book, entry),
+        comments=_comments(gradebook, student.graded_as),
     )
+    if doubt := student.lateness.doubt:
+        withheld = replace(scorecard, late_penalty=None, score=None)
+        return replace(withheld, status=Status.NEEDS_REVIEW, review=doubt)
+    return scorecard
 
 
 def _remarks(marks: dict[str, Mark], review: str | None) -> tuple[str, ...]:
@@ -151,28 +204,57 @@ def _total(marks: Iterable[Mark]) -> float | None:
     return round(sum(known, 0.0), 6) if len(known) == len(scores) else None
 
 
-def _marks(book: Book, entry: StoredResult) -> dict[str, Mark]:
-    query = "SELECT c.name, g.* FROM grade g JOIN base_cell c ON c.id = g.cell_id"
-    rows = book.db.execute(f"{query} WHERE g.notebook_id = ?", [entry.submission])
-    grades = {row["name"]: row for row in rows}
-    marks = {}
-    for cell in book.assignment.with_role(Role.TEST, Role.WRITTEN, Role.TASK):
-        if (grade := grades.get(cell.id)) is None:
+def _marks(gradebook: Gradebook, student: str, in_use: Mapping[str, Rubric]) -> dict[str, Mark]:
+    found, marks = grades.of_student(gradebook, student), {}
+    for cell in gradebook.assignment.with_role(*grades.GRADED_ROLES):
+        grade, rubric = found.get(cell.id), in_use.get(cell.id, Rubric())
+        if grade is None or grade.score is None:
             marks[cell.id] = Mark(cell.points, None, by_hand=False, stale=False)
             continue
-        by_hand = grade["manual_score"] is not None
-        score = grade["manual_score"] if by_hand else grade["auto_score"]
-        if score is not None:
-            score += grade["extra_credit"] or 0
-        stale = by_hand and bool(grade["needs_manual_grade"])
-        marks[cell.id] = Mark(cell.points, score, by_hand, stale)
+        marks[cell.id] = Mark(
+            cell.points,
+            grade.score + grade.extra_credit,
+            by_hand=grade.manual is not None,
+            stale=grade.stale,
+            extra_credit=grade.extra_credit + max(0.0, grade.score - cell.points),
+            items=rubric.applied(grade.items),
+            deducts=rubric.deducts,
+            reason=grade.comment if cell.role is Role.TEST else "",
+        )
     return marks
 
 
-def _comments(book: Book, entry: StoredResult) -> dict[str, str]:
-    rows = book.db.execute(
-        """SELECT c.name, m.manual_comment FROM comment m JOIN base_cell c ON c.id = m.cell_id
-        WHERE m.notebook_id = ? AND trim(m.manual_comment) != '' ORDER BY c.name""",
-        [entry.submission],
+_NOTEBOOKS = """
+    FROM assignment a JOIN submitted_assignment s ON s.assignment_id = a.id
+    JOIN submitted_notebook n ON n.assignment_id = s.id"""
+_THEIRS = "WHERE a.name = :name AND s.student_id = :student"
+
+
+def _comments(gradebook: Gradebook, student: str) -> dict[str, str]:
+    rows = gradebook.db.execute(
+        f"""SELECT b.name, c.name, m.manual_comment {_NOTEBOOKS}
+        JOIN notebook b ON b.id = n.notebook_id JOIN comment m ON m.notebook_id = n.id
+        JOIN base_cell c ON c.id = m.cell_id {_THEIRS} AND trim(m.manual_comment) != ''""",
+        {"name": gradebook.assignment.name, "student": inert(student)},
     )
-    return dict(rows.fetchall())
+    texts = {(notebook, grade_id): text for notebook, grade_id, text in rows}
+    cells = gradebook.assignment.cells if texts else ()
+    return {c.id: texts[c.notebook, c.grade_id] for c in cells if (c.notebook, c.grade_id) in texts}
+
+
+def _nbgraders_penalty(gradebook: Gradebook, student: str) -> float:
+    """A penalty that is in the gradebook, though we never put one there."""
+    [(penalty,)] = gradebook.db.execute(
+        f"""SELECT total(n.late_submission_penalty) {_NOTEBOOKS} {_THEIRS}
+        AND CASE WHEN n.late_submission_penalty THEN NOT EXISTS (
+            SELECT 1 FROM courselib_log
+            WHERE assignment = a.name AND student = s.student_id AND what = :what
+        ) END""",
+        {"name": gradebook.assignment.name, "student": inert(student), "what": LATE_PENALTY},
+    )
+    return penalty
+
+
+def _name_in_gradebook(gradebook: Gradebook, student: str) -> str:
+    query = "SELECT first_name, last_name FROM student WHERE id = ?"
+    return " ".join(filter(None, gradebook.db.execute(query, [inert(student)]).fetchone() or ()))

@@ -1,7 +1,9 @@
 """Each student's page. It is built from the released text and the scorecard, never the source."""
 
 import hashlib
+import json
 import re
+import secrets
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +15,11 @@ from courselib.grading.gradebook import Scorecard, Status
 from courselib.grading.pages import autograded, rendering
 from courselib.notebook.sections import section_titles
 
+MAX_COPIES = 20  # of one student's page
+
+_TIMESTAMP, _SECRET = EXCHANGE_FILES
+_SENT = ".notebooks.json"  # remembered, since the work may later be replaced by hand
+_STAMP_NAME = b'"made-from"'
 _HEADING = re.compile(r"^ {0,3}#{1,6} +(.+)\n?", re.MULTILINE)
 
 
@@ -30,11 +37,12 @@ def page_path(course: Course, student: str, name: str) -> Path:
     return course.feedback / student / name / f"{name}.html"
 
 
-class Feedback:
+class FeedbackPages:
     """Keeps the pages of one assignment in step with the scorecards."""
 
     def __init__(self, assignment: Assignment) -> None:
         self.assignment = assignment
+        self.zip = assignment.course.feedback / f"{assignment.name}.zip"
         makers = [
             Path(__file__),
             Path(__file__).with_name("markup.py"),
@@ -45,16 +53,38 @@ class Feedback:
 
     def update(self, scorecard: Scorecard) -> None:
         """Write the page unless it is current; remove one that no longer tells the truth."""
-        course, name = self.assignment.course, self.assignment.name
-        path = page_path(course, scorecard.student, name)
-        if scorecard.outdated or scorecard.status is Status.MISSING:
-            path.unlink(missing_ok=True)
+        if scorecard.outdated or scorecard.status in (Status.MISSING, Status.EXCUSED):
+            self.remove(scorecard.student)
             return
+        course, name = self.assignment.course, self.assignment.name
+        folder = page_path(course, scorecard.student, name).parent
+        submitted = course.submitted / scorecard.student / name
+        pages = [folder / f"{stem}.html" for stem in self._page_names(folder, submitted)]
         stamp = self._stamp(scorecard)
-        if not _starts_with_stamp(path, stamp):
-            write_atomically(path, self.render(scorecard, stamp).encode(errors="replace"))
-        for file in EXCHANGE_FILES:
-            _mirror(course.submitted / scorecard.student / name / file, path.with_name(file))
+        if not all(stamp.encode() in _head(page) for page in pages):
+            html = rendering.utf8(self.render(scorecard, stamp))
+            self.zip.unlink(missing_ok=True)
+            for page in pages:
+                write_atomically(page, html)
+        _add_exchange_files(submitted, folder)
+
+    def remove(self, student: str) -> None:
+        """The zip goes first, so that it never holds an older score than the pages do."""
+        folder = page_path(self.assignment.course, student, self.assignment.name).parent
+        for page in _our_pages(folder):
+            self.zip.unlink(missing_ok=True)
+            page.unlink()
+
+    def _page_names(self, folder: Path, submitted: Path) -> set[str]:
+        """nbgrader's exchange returns a page under the name of each notebook that was sent."""
+        sent = folder / _SENT
+        if (submitted / _SECRET).is_file():
+            stems = sorted(path.stem for path in submitted.glob("*.ipynb"))[:MAX_COPIES]
+            if not sent.is_file() or json.loads(sent.read_bytes()) != stems:
+                write_atomically(sent, json.dumps(stems).encode())
+        theirs = json.loads(sent.read_bytes()) if sent.is_file() else []
+        written = (page.stem for page in _our_pages(folder))
+        return {self.assignment.name, *self.assignment.notebooks, *theirs, *written}
 
     def render(self, scorecard: Scorecard, stamp: str) -> str:
         problems = {problem.id: problem for problem in scorecard.problems}
@@ -66,9 +96,12 @@ class Feedback:
             title=self._title,
             scorecard=scorecard,
             parts=self._parts if scorecard.marks else [],
+            several_notebooks=len(self.assignment.notebooks) > 1,
             problems=problems,
             written={answer.id: answer for answer in scorecard.written},
-            illustrated=autograded.answers_html(self.assignment, scorecard.student, with_pictures),
+            illustrated=autograded.answers_html(
+                self.assignment, scorecard.graded_as, with_pictures
+            ),
             sections={m.lecture: self._sections.get(m.lecture, "") for m in mistakes},
         )
 
@@ -81,13 +114,25 @@ class Feedback:
     def _title(self) -> str:
         texts = (cell.starter for cell in self.assignment.cells if cell.kind == "markdown")
         heading = re.match(r"\s*# +(.+)", next(texts, ""))
-        return heading[1] if heading else self.assignment.name
+        return (
+            heading[1] if heading and len(self.assignment.notebooks) == 1 else self.assignment.name
+        )
 
     @cached_property
     def _parts(self) -> list[Part]:
-        parts: list[Part] = []
-        text, answers = "", []
-        for cell in self.assignment.cells:
+        return parts_of(self.assignment)
+
+    @cached_property
+    def _sections(self) -> dict[str, str]:
+        return section_titles(self.assignment.course)
+
+
+def parts_of(assignment: Assignment) -> list[Part]:
+    parts: list[Part] = []
+    answers = []
+    for cells in assignment.notebooks.values():
+        text = ""
+        for cell in cells:
             if cell.kind == "markdown" and cell.role in (Role.GIVEN, Role.TASK):
                 text += f"\n\n{cell.starter}"
             if cell.role in (Role.ANSWER, Role.WRITTEN, Role.TASK):
@@ -95,13 +140,9 @@ class Feedback:
             if cell.role in (Role.TEST, Role.WRITTEN, Role.TASK):
                 parts.append(Part(cell, *_last_section(text), tuple(answers)))
                 text, answers = "", []
-        if parts:  # a comment on an answer below the last test must still be seen
-            parts[-1] = replace(parts[-1], answers=(*parts[-1].answers, *answers))
-        return parts
-
-    @cached_property
-    def _sections(self) -> dict[str, str]:
-        return section_titles(self.assignment.course)
+    if parts:  # a comment on an answer below the last test must still be seen
+        parts[-1] = replace(parts[-1], answers=(*parts[-1].answers, *answers))
+    return parts
 
 
 def _last_section(text: str) -> tuple[str, str]:
@@ -114,15 +155,27 @@ def _last_section(text: str) -> tuple[str, str]:
     return title, text[headings[-1].end() :].strip()
 
 
-def _starts_with_stamp(path: Path, stamp: str) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as page:
-        return stamp.encode() in page.read(256)
+def _our_pages(folder: Path) -> list[Path]:
+    return [page for page in folder.glob("*.html") if _STAMP_NAME in _head(page)]
 
 
-def _mirror(source: Path, copy: Path) -> None:
-    if source.is_file() and not source.is_symlink():
-        data = source.read_bytes()
-        if not copy.is_file() or copy.read_bytes() != data:
-            write_atomically(copy, data)
+def _head(page: Path) -> bytes:
+    if not page.is_file():
+        return b""
+    with page.open("rb") as file:
+        return file.read(256)
+
+
+def _add_exchange_files(submitted: Path, folder: Path) -> None:
+    """`nbgrader release_feedback` stops at the first page that lacks these two files.
+
+    Work placed by hand keeps those of the work that it replaced, or else gets a secret that nobody
+    holds.
+    """
+    for name, stand_in in ((_TIMESTAMP, ""), (_SECRET, secrets.token_hex())):
+        source, copy = submitted / name, folder / name
+        if source.is_file() and not source.is_symlink():
+            if not copy.is_file() or copy.read_bytes() != source.read_bytes():
+                write_atomically(copy, source.read_bytes())
+        elif not copy.exists():
+            write_atomically(copy, stand_in.encode())

@@ -12,6 +12,8 @@ from markupsafe import Markup, escape
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from courselib.grading.pages.rendering import utf8
+
 # Longer texts are shown as they were typed. No answer comes near these.
 MAX_FORMATTED = 50_000  # characters of Markdown, pictures aside
 MAX_FORMULA = 5_000
@@ -59,7 +61,7 @@ def markdown(text: str, trusted: bool = False) -> Markup:
         pictures[stub] = picture[0]
         return stub
 
-    short = _PICTURE.sub(set_aside, text.encode(errors="replace").decode())
+    short = _PICTURE.sub(set_aside, utf8(text).decode())
     page = _formatted(short, trusted) if len(short) <= MAX_FORMATTED else None
     if page is None:
         return as_typed(text)
@@ -100,6 +102,11 @@ def code(source: str) -> Markup:
     """Python, coloured by one pattern: Pygments takes longer than all the rest of a page."""
     coloured = _TOKEN.sub(_span, html.escape(source, quote=False))
     return Markup(f'<pre class="code">{coloured}</pre>')
+
+
+def code_spans(text: str) -> Markup:
+    """Plain text in which backticks mark code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", html.escape(text)))
 
 
 def _span(token: re.Match[str]) -> str:

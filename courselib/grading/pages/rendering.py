@@ -12,6 +12,11 @@ def points(value: float | None) -> str:
     return "–" if value is None else f"{round(value, 2) + 0:g}"
 
 
+def utf8(text: str) -> bytes:
+    """A folder's name, or a string in a student's JSON, can hold half of a character."""
+    return text.encode(errors="replace")
+
+
 @cache
 def environment() -> Environment:
     from courselib.grading.pages import markup  # a run that rewrites no page never needs it
@@ -25,6 +30,10 @@ def environment() -> Environment:
         auto_reload=False,
     )
     pages.filters.update(
-        code=markup.code, line=markup.line, markdown=markup.markdown, points=points
+        code=markup.code,
+        code_spans=markup.code_spans,
+        line=markup.line,
+        markdown=markup.markdown,
+        points=points,
     )
     return pages

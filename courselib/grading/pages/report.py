@@ -13,7 +13,7 @@ from courselib.files import write_atomically
 from courselib.grading.assignment import Assignment, Role
 from courselib.grading.gradebook import Scorecard, Status
 from courselib.grading.pages.feedback import page_path
-from courselib.grading.pages.rendering import environment
+from courselib.grading.pages.rendering import environment, utf8
 from courselib.grading.result import Problem
 from courselib.grading.roster.students import Roster
 from courselib.grading.similarity import (
@@ -25,6 +25,8 @@ from courselib.grading.similarity import (
 )
 from courselib.notebook.repair import NOT_FOUND, SEE_OTHERS
 from courselib.notebook.sections import section_titles
+
+STRUGGLING = 0.6  # of the points so far
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,20 @@ class CommonMistake:
     example: str
 
 
+@dataclass(frozen=True)
+class Struggle:
+    student: str
+    earned: float  # on what has a score so far, before any late penalty
+    possible: float
+    problems: list[str]  # on which they earned less than half
+    sections: list[str]  # that their mistakes cite
+
+
 def write_report(course: Course, name: str, scorecards: Sequence[Scorecard]) -> Path:
     assignment = Assignment.load(course, name)
     alike, copied = resemblances(assignment, scorecards)
+    names = {scorecard.student: scorecard.name for scorecard in scorecards}
+    scorecards = [scorecard for scorecard in scorecards if not scorecard.is_group]
 
     def link(student: str) -> str:
         page = page_path(course, student, name)
@@ -66,13 +79,15 @@ def write_report(course: Course, name: str, scorecards: Sequence[Scorecard]) -> 
     html = page.render(
         assignment=name,
         scorecards=scorecards,
-        names={scorecard.student: scorecard.name for scorecard in scorecards},
+        names=names,
         by_status={
             status.value: [s for s in scorecards if s.status == status] for status in Status
         },
         notices=Roster.load(course, name).notices,
         distribution=_distribution(assignment, scorecards),
         difficulties=list(_difficulties(assignment, scorecards)),
+        struggling=_struggling(assignment, scorecards),
+        threshold=STRUGGLING,
         mistakes=mistakes,
         reteach=_sections_to_reteach(mistakes),
         sections=section_titles(course),
@@ -81,7 +96,7 @@ def write_report(course: Course, name: str, scorecards: Sequence[Scorecard]) -> 
         link=link,
     )
     path = course.reports / f"{name}.html"
-    write_atomically(path, html.encode(errors="replace"))
+    write_atomically(path, utf8(html))
     return path
 
 
@@ -124,6 +139,22 @@ def _difficulties(assignment: Assignment, scorecards: Sequence[Scorecard]) -> It
         yield Difficulty(title, cell.points, average, outcomes, weakest)
 
 
+def _struggling(assignment: Assignment, scorecards: Sequence[Scorecard]) -> list[Struggle]:
+    """The weakest is first. A blank answer, which needs no marking, is no evidence on its own."""
+    found = []
+    for scorecard in scorecards:
+        marks = {id: mark for id, mark in scorecard.marks.items() if mark.settled}
+        earned = sum(mark.score or 0 for mark in marks.values())
+        possible = sum(mark.points for mark in marks.values())
+        if possible >= assignment.max_score / 2 and earned < STRUGGLING * possible:
+            titles = {problem.id: problem.title for problem in scorecard.problems}
+            weak = [titles.get(id, id) for id, m in marks.items() if (m.score or 0) < m.points / 2]
+            cited = [m.lecture for p in scorecard.problems for m in p.verdict.mistakes if m.lecture]
+            sections = list(dict.fromkeys(cited))
+            found.append(Struggle(scorecard.student, earned, possible, weak, sections))
+    return sorted(found, key=lambda each: (each.earned / each.possible, each.student))
+
+
 def _outcome(score: float | None, points: float, blank: bool) -> str:
     if score is None:
         return "unmarked"
@@ -142,28 +173,30 @@ def _problems(scorecards: Sequence[Scorecard]) -> dict[str, dict[str, Problem]]:
 
 
 def _mistakes(scorecards: Sequence[Scorecard]) -> list[CommonMistake]:
-    made: dict[tuple[str, Mistake], dict[str, str]] = defaultdict(dict)
+    made: dict[tuple[str, str], dict[str, tuple[Mistake, str]]] = defaultdict(dict)
     for scorecard in scorecards:
         for problem in scorecard.problems:
             for mistake in problem.verdict.mistakes:
-                made[problem.title, mistake][scorecard.student] = problem.code
-    common = [
-        CommonMistake(mistake, title, list(codes), min(codes.values(), key=len))
-        for (title, mistake), codes in made.items()
-    ]
+                made[problem.title, mistake.name][scorecard.student] = mistake, problem.code
+    common = []
+    for (title, _), cases in made.items():
+        # A message can quote its own student's code, so the two are shown together.
+        mistake, code = min(cases.values(), key=lambda case: len(case[1]))
+        common.append(CommonMistake(mistake, title, list(cases), code))
     return sorted(common, key=lambda item: (-len(item.students), item.mistake.name))
 
 
 def _sections_to_reteach(mistakes: list[CommonMistake]) -> list[tuple[str, int]]:
     """The three sections that most students made a mistake on, each with how many."""
     pairs = {(item.mistake.lecture, student) for item in mistakes for student in item.students}
-    return Counter(lecture for lecture, _ in sorted(pairs)).most_common(3)
+    return Counter(lecture for lecture, _ in sorted(pairs) if lecture).most_common(3)
 
 
 def resemblances(
     assignment: Assignment, scorecards: Sequence[Scorecard]
 ) -> tuple[list[Resemblance], Resemblance]:
     """Matches among students, gathered by who they are between; and matches with the library."""
+    scorecards = [each for each in scorecards if each.graded_as == each.student]  # a group once
     given = [NOT_FOUND, SEE_OTHERS, *(cell.starter for cell in assignment.cells)]
     starters = [cell.starter for cell in assignment.with_role(Role.ANSWER, Role.WRITTEN)]
     code, prose = Reader(given, False, starters), Reader(given, True, starters)

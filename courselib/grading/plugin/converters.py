@@ -17,8 +17,8 @@ from nbgrader.converters import BaseConverter, NbGraderException
 
 from courselib.course import Course, CourseError
 from courselib.grading.gradebook import cells
-from courselib.grading.gradebook.database import lock
-from courselib.grading.gradebook.results import open_book
+from courselib.grading.gradebook.database import safeguarded
+from courselib.grading.gradebook.results import open_gradebook
 from courselib.grading.pipeline import refresh
 
 
@@ -40,7 +40,6 @@ class _Takeover(Exporter):
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
-            errors="replace",
         )
         if done.stdout:
             self.converter.log.info("\n%s", done.stdout.rstrip())
@@ -59,7 +58,7 @@ class _Takeover(Exporter):
 
 class Grader(_Takeover):
     def convert(self, name: str) -> None:
-        options = ["--force"] * self.converter.force
+        options = ["--force"] if self.converter.force else []
         wanted, unwanted = self.converter.coursedir.student_id, self._excluded()
         if wanted != "*" or unwanted:
             ids = {folder.parent.name for folder in self.course.submitted.glob(f"*/{name}/")}
@@ -87,5 +86,5 @@ class Builder(_Takeover):
     def convert(self, name: str) -> None:
         self.run_command("build", "--", name)
         if not self.converter.no_database:
-            with lock(self.course), open_book(self.course, name) as book:
-                cells.register(book.db, book.assignment)
+            with safeguarded(self.course), open_gradebook(self.course, name) as gradebook:
+                cells.register(gradebook.db, gradebook.assignment)

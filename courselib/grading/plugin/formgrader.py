@@ -12,9 +12,10 @@ from nbgrader.server_extensions.formgrader.base import BaseHandler
 from courselib.course import Course, CourseError
 from courselib.grading.assignment import Cell, Role
 from courselib.grading.gradebook.database import inert
-from courselib.grading.gradebook.results import open_book
+from courselib.grading.gradebook.results import open_gradebook
 from courselib.grading.pages import markup
-from courselib.grading.pages.autograded import html_block, text_cell
+from courselib.grading.pages.autograded import html_block
+from courselib.notebook.writing import cell_node
 
 _STYLE = """<style>
 .side-by-side { display: grid; grid-template-columns: 1fr 1fr; gap: 1.2em; }
@@ -54,14 +55,14 @@ class MarkersView(Preprocessor):
             resources[key] = resources[key] and escape(resources[key])
         course = Course(Path(resources["metadata"]["path"]).parents[2])
         try:
-            with open_book(course, resources["assignment_id"]) as book:
-                cells = book.assignment.cells
+            with open_gradebook(course, resources["assignment_id"]) as gradebook:
+                cells = gradebook.assignment.notebooks.get(resources["notebook_id"], [])
         except CourseError as error:  # marking can go on while the source is being mended
             self.log.warning("No model answers: %s", error)
             return nb, resources
-        by_id = {cell.id: cell for cell in cells}
+        by_id = {cell.grade_id: cell for cell in cells}
         given = {cell.starter: cell for cell in cells if cell.role is Role.GIVEN}
-        shown = [from_dict(text_cell("courselib-style", _STYLE))]
+        shown = [from_dict(cell_node("courselib-style", "markdown", _STYLE))]
         for node in nb.cells:
             id = node.metadata.get("nbgrader", {}).get("grade_id")
             shown += _view(node, by_id.get(id) or given.get(node.source))
@@ -76,7 +77,7 @@ def _view(node: NotebookNode, cell: Cell | None) -> list[NotebookNode]:
         if cell.role is not Role.WRITTEN:
             return [node]
         model = html_block(_panel(markup.code(cell.source)))
-        return [node, from_dict(text_cell(f"model-{node.id}"[:64], model))]
+        return [node, from_dict(cell_node(f"model-{node.id}"[:64], "markdown", model))]
     if cell.role in (Role.WRITTEN, Role.ANSWER):
         model = html_block(_panel(_staff_text(cell)))
         node.source = f'<div class="side-by-side">{node.source}{model}</div>'

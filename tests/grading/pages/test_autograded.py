@@ -6,6 +6,7 @@ from nbgrader.nbgraderformat import MetadataValidator
 from courselib.grading.assignment import Assignment
 from courselib.grading.pages import autograded
 from courselib.grading.result import Result
+from courselib.notebook.writing import cell_node
 from tests.grading.courses import ACTIVE_TEXT, NAME, make_course
 
 
@@ -15,13 +16,13 @@ def saved(tmp_path):
 
     def saved(result):
         autograded.write(Assignment.load(course, NAME), "s1", result)
-        return nbformat.read(autograded.notebook_path(course, "s1", NAME), 4)
+        return nbformat.read(autograded.notebook_path(Assignment.load(course, NAME), "s1", NAME), 4)
 
     return saved
 
 
 def with_text(*sources, **extra):
-    cells = [autograded.text_cell(f"c{n}", text) | extra for n, text in enumerate(sources)]
+    cells = [cell_node(f"c{n}", "markdown", text) | extra for n, text in enumerate(sources)]
     return Result(notebooks={NAME: {"cells": cells}})
 
 

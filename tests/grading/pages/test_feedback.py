@@ -34,8 +34,8 @@ def give_verdict(monkeypatch, verdict):
     """Make this the verdict on the second problem."""
     plain = standin.result_of
 
-    def result_of(assignment, data):
-        result = plain(assignment, data)
+    def result_of(assignment, folder):
+        result = plain(assignment, folder)
         first, second = result.problems
         return replace(result, problems=(first, replace(second, verdict=verdict)))
 
@@ -83,12 +83,54 @@ def test_an_override_and_a_comment_on_code_are_shown(course):
     pipeline.grade(course, NAME)
     mark(course, "s1", "test_spread", 1)
     assert "The checks gave 0; your marker made it 1." in read(course, select="#part-2")
-    with pipeline.open_book(course, NAME) as book:
+    with pipeline.open_gradebook(course, NAME) as book:
         book.db.execute(
             "UPDATE comment SET manual_comment = 'Nearly.' "
             "WHERE cell_id IN (SELECT id FROM base_cell WHERE name = 'spread')"
         )
     assert "From your markerNearly." in read(course, select="#part-2")
+
+
+def test_each_cause_has_its_own_heading_and_the_rows_add_up(course, monkeypatch):
+    causes = (Mistake("a sign", "See `a < b`."), Mistake("rounds", "Do not round."))
+    aspects = (Aspect("any sample", 2, True), Aspect("ties", 1, False, "expected 0\ngot 3"))
+    give_verdict(monkeypatch, Verdict(aspects, causes, deduction=1, picture="AAAA"))
+    hand_in(course, "s1", notebook(spread=WRONG_SPREAD))
+    pipeline.grade(course, NAME)
+    page = BeautifulSoup(page_path(course, "s1", NAME).read_bytes(), "html.parser")
+    headings = [h.text for h in page.select("h3") if h.text.startswith("Likely cause")]
+    assert headings == ["Likely cause: a sign", "Likely cause: rounds"]
+    assert page.select_one(".mistake code").text == "a < b"
+    assert page.select_one("#part-2 img")["src"] == "data:image/png;base64,AAAA"
+    assert "ties 0 / 1 expected 0 got 3 ✗A visible example fails −1" in read(course)
+    assert "Lecture" not in read(course)
+
+
+@pytest.mark.parametrize(("given", "extra"), [(4, 3), (7, None)])
+def test_extra_credit_is_named_and_is_not_called_full_marks(course, given, extra):
+    hand_in(course, "s1", notebook(spread=WRONG_SPREAD))
+    pipeline.grade(course, NAME)
+    mark(course, "s1", "why", given)
+    with pipeline.open_gradebook(course, NAME) as gradebook:
+        gradebook.db.execute("UPDATE grade SET extra_credit = ? WHERE manual_score", [extra])
+    assert read(course, select=".total") == "9 / 9"
+    assert read(course, select=".overview").endswith("4 / 4 Extra credit (3. Explain) +3")
+    assert "Full marks" not in read(course)
+
+
+def test_the_exchange_finds_a_page_for_renamed_and_for_hand_placed_work(course):
+    sent = hand_in(course, "s1", notebook(), "mine.ipynb")
+    (sent / "submission_secret.txt").write_text("theirs")
+    hand_in(course, "s2", notebook())
+    pipeline.grade(course, NAME)
+    first, second = (page_path(course, student, NAME) for student in ("s1", "s2"))
+    assert first.with_name("mine.html").read_bytes() == first.read_bytes()
+    assert second.with_name("timestamp.txt").exists()
+    assert len(second.with_name("submission_secret.txt").read_text()) == 64
+    hand_in(course, "s1", notebook(why=""))
+    pipeline.grade(course, NAME)
+    assert first.with_name("mine.html").read_bytes() == first.read_bytes()
+    assert first.with_name("submission_secret.txt").read_text() == "theirs"
 
 
 def test_a_task_is_shown_without_its_rubric_and_waits_for_a_marker(course):

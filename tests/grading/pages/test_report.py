@@ -84,6 +84,18 @@ def test_while_marking_goes_on_the_distribution_is_of_the_tests(course):
     assert "Median 3.5 of 5" in text["scores"]
 
 
+def test_those_who_are_struggling_are_named_weakest_first(course):
+    weak = [scorecard("s2", 0, 2, NO_MINIMUM), scorecard("s3", 0, 0), scorecard("s4", 3, None)]
+    _, text = sections(write_report(course, NAME, [scorecard("s1"), *weak]))
+    assert text["struggling"].endswith("reread s3 2 / 9 spread , why s2 4 / 9 spread 2.3")
+
+
+def test_the_members_of_a_group_are_not_similar_to_each_other(course):
+    group = [scorecard(id, code=ODD, essay=ESSAY, graded_as="s1") for id in ("s1", "s2")]
+    page, _ = sections(write_report(course, NAME, [*group, scorecard("s3")]))
+    assert page.select(".pair") == []
+
+
 def test_a_pair_is_shown_once_with_all_that_it_shares(course):
     pair = [scorecard(student, code=ODD, essay=ESSAY) for student in ("s1", "s2")]
     page, text = sections(write_report(course, NAME, [*pair, scorecard("s3")]))

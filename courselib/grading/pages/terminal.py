@@ -1,5 +1,6 @@
-"""What `course grade` prints when it is done."""
+"""What `course grade` prints."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,16 +10,18 @@ from tabulate import tabulate
 
 from courselib.files import printable
 from courselib.grading.assignment import Assignment
-from courselib.grading.gradebook import Scorecard, Status
+from courselib.grading.gradebook import Scorecard, Status, log
 from courselib.grading.gradebook.log import Change
+from courselib.grading.gradebook.results import Gradebook
 from courselib.grading.pages.feedback import page_path
 from courselib.grading.pages.rendering import points
+from courselib.grading.result import Result
 
 MAX_ROWS = 60  # a longer table would only push what needs attention off the screen
 
 
 @dataclass(frozen=True)
-class Run:
+class Summary:
     assignment: Assignment
     scorecards: list[Scorecard]
     graded: int
@@ -27,30 +30,66 @@ class Run:
     notices: list[str]
 
 
-def show(run: Run) -> None:
-    everyone = run.scorecards
+def say(text: str) -> None:
+    print(text, flush=True)
+
+
+def with_progress(
+    results: Iterable[tuple[str, Result]], count: int
+) -> Iterable[tuple[str, Result]]:
+    if not count:
+        return results
+    from tqdm import tqdm
+
+    bar = {"desc": "Grading", "unit": " submissions", "leave": False, "file": sys.stderr}
+    return tqdm(results, total=count, disable=None, **bar)
+
+
+def summarise(
+    gradebook: Gradebook, scorecards: list[Scorecard], ran: int, chosen: int, notices: list[str]
+) -> Summary:
+    """Show how the class stands. A change of score is listed until a run lives to show it."""
+    assignment = gradebook.assignment
+    changes = log.read(gradebook.db, assignment.name, only_unseen=True)
+    summary = Summary(assignment, scorecards, ran, chosen - ran, changes, notices)
+    show(summary)
+    log.mark_seen(gradebook.db, assignment.name)
+    return summary
+
+
+def show(summary: Summary) -> None:
+    everyone = summary.scorecards
+    own = [s for s in everyone if s.graded_as == s.student]
+    packages = sorted({package for s in everyone for package in s.missing_packages})
     reviews = [s for s in everyone if s.status is Status.NEEDS_REVIEW]
     stale = [s for s in everyone if any(mark.stale for mark in s.marks.values())]
     blocks = [
-        _table(everyone),
-        _list("Repaired", (f"{s.student}: {note}" for s in everyone for note in s.repairs)),
-        _list("Scores changed", map(_change, run.changes)),
+        _table([s for s in everyone if not s.is_group]),
+        _list("Repaired", (f"{s.student}: {note}" for s in own for note in s.repairs)),
+        _list("Scores changed", map(_change, summary.changes)),
         _list("Late", (f"{s.student}: {s.late}" for s in everyone if s.late)),
         _list("Missing", (_who(s) for s in everyone if s.status is Status.MISSING)),
         _list("Needs review", (f"{_who(s)}: {s.review}" for s in reviews)),
+        _list("Packages that the grader lacks (install them and grade again)", packages),
+        _list("Excused", (f"{_who(s)}: {s.excusal}" for s in everyone if s.excusal)),
         _list("Marks to look at again", (f"{_who(s)}: {s.note}" for s in stale)),
-        _list("Notices", run.notices),
-        _closing(run),
+        _list("Notices", summary.notices),
+        _closing(summary),
     ]
-    print("\n\n".join(block for block in blocks if block), flush=True)
+    say("\n\n".join(block for block in blocks if block))
 
 
 def log_table(changes: Sequence[Change]) -> str:
-    rows = [(c.time, c.student, c.what, points(c.old), points(c.new), c.cause) for c in changes]
-    return _tabulate(rows, "time (UTC)|student|what|from|to|cause", numbers=(3, 4))
+    rows = [
+        (c.time, c.student, c.what, points(c.old), points(c.new), c.cause, c.marker)
+        for c in changes
+    ]
+    return _tabulate(rows, "time (UTC)|student|what|from|to|cause|marker", numbers=(3, 4))
 
 
 def _table(scorecards: Sequence[Scorecard]) -> str:
+    if not scorecards:
+        return ""
     if len(scorecards) > MAX_ROWS:
         return _problem_table(scorecards)
     rows = [
@@ -79,14 +118,15 @@ def _problem_table(scorecards: Sequence[Scorecard]) -> str:
     return _tabulate(rows, "problem|points|mean|full marks|to mark", (1, 2, 3, 4)) if rows else ""
 
 
-def _closing(run: Run) -> str:
-    name, counts = run.assignment.name, Counter(s.status for s in run.scorecards)
+def _closing(summary: Summary) -> str:
+    name, students = summary.assignment.name, [s for s in summary.scorecards if not s.is_group]
+    counts = Counter(s.status for s in students)
     tally = ", ".join(f"{counts[status]} {status.value}" for status in Status if counts[status])
-    lines = [f"{name}: ran {run.graded}, {run.unchanged} unchanged. Now {tally}."]
-    scores = [s.score for s in run.scorecards if s.score is not None]
+    lines = [f"{name}: ran {summary.graded}, {summary.unchanged} unchanged. Now {tally}."]
+    scores = [s.score for s in students if s.score is not None]
     if len(scores) > 1 and not counts[Status.NEEDS_MARKING]:
-        lines[0] += f" Median {points(median(scores))} of {points(run.assignment.max_score)}."
-    lines.append(f"Feedback pages: {page_path(run.assignment.course, 'STUDENT', name)}")
+        lines[0] += f" Median {points(median(scores))} of {points(summary.assignment.max_score)}."
+    lines.append(f"Feedback pages: {page_path(summary.assignment.course, 'STUDENT', name)}")
     if counts[Status.NEEDS_MARKING]:
         lines.append("To mark: `course lab`, then Nbgrader > Formgrader > Manual Grading.")
     lines.append(f"Grades: `course export {name} -o grades.csv`")

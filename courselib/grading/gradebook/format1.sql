@@ -1,4 +1,4 @@
--- What the course adds to nbgrader's tables. `submission` is the id of a submitted_notebook.
+-- Format 1: what the course adds to nbgrader's tables. `submission` is the id of a submitted_notebook.
 
 CREATE TABLE courselib_format (version INTEGER NOT NULL);
 
