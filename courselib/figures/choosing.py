@@ -51,7 +51,7 @@ CHART = {
             yes=Step("Fisher's exact test (9.6)"),
             no=_ask(
                 "Only two\ncells?",
-                yes=Step("Binomial test (5.6, 5.7)"),
+                yes=Step("Binomial test (5.7)"),
                 no=Step("Simulate the null\ndistribution of G (8.8)"),
             ),
         ),
@@ -115,10 +115,14 @@ def _draw_step(ax: Axes, step: Step, column: int, row: int) -> int:
     return row
 
 
-def plot_decision_chart(ax: Axes) -> Axes:
-    """From the kind of data, through a few questions, to a test and the section that teaches it."""
+def plot_decision_chart(ax: Axes, part: int | None = None) -> Axes:
+    """From the kind of data, through a few questions, to a test and the section that teaches it.
+
+    `part`, counted from 0, draws the branch for one kind of data alone.
+    """
+    branches = list(CHART.items())
     row = 0
-    for kind, step in CHART.items():
+    for kind, step in branches if part is None else [branches[part]]:
         if row:
             ax.axhline(row - 0.5, color=GREY, lw=0.5, ls=":")
         _box(ax, 0, row + 0.15 * (kind.count("\n") > 1), kind, BLUE)

@@ -92,7 +92,9 @@ def average_logliks(n: int, studies: int = 4000) -> tuple[Array, Array]:
     both are measured from the log-likelihood of the true curve.
     """
     x = np.linspace(-1, 1, n)
-    noise, new_noise = np.random.default_rng(1974).normal(size=(2, n, studies))
+    half = np.random.default_rng(1974).normal(size=(2, n, studies // 2))
+    # With each sample beside its mirror image, the noise that a poor fit magnifies cancels.
+    noise, new_noise = np.concatenate([half, -half], axis=2)
     y, new_y = true_curve(x)[:, None] + noise, true_curve(x)[:, None] + new_noise
     basis = np.linalg.qr(np.polynomial.legendre.legvander(x, SIZES[-1] - 1)).Q
     own, new = [], []

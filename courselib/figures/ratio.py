@@ -147,8 +147,8 @@ def plot_null_tail(ax: Axes, group_sizes: Sequence[int], *, of_variances: bool) 
 
 
 @widget(
-    "The restricted fit's variance is the full fit's, plus a part that comes from the gap "
-    "between the means.",
+    "Left: the plants about one common mean. Right: the two fits' variances, as bars. The "
+    "restricted fit's is the full fit's, plus a part that comes from the gap between the means.",
     columns=2,
     gap=Slider("gap between the means", np.linspace(-1.5, 1.5, 13), start=0.5),
     spread=Slider("spread (1 = as observed)", [0.25, 0.5, 0.75, 1, 1.5, 2], start=1),

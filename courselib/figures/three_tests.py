@@ -172,6 +172,20 @@ def three_tests_widget(
     return Widget(draw, _CAPTION, {"null": Slider(f"null value of {name}", values, null)}, 2)
 
 
+_DARWIN_CHANCES = np.round(np.linspace(0.3, 0.98, 69), 2)
+
+
+@cache
+def _darwin_curve() -> Curve:
+    taller = cl.datasets.darwin_maize().difference > 0
+    return trace_curve(cl.bernoulli, taller, "p", _DARWIN_CHANCES)
+
+
+@widget(_CAPTION, columns=2, null=Slider("null value of p", _DARWIN_CHANCES[::2], start=0.5))
+def explore_darwin_tests(left: Axes, right: Axes, *, null: float) -> None:
+    _draw(left, right, _darwin_curve(), null)
+
+
 EXAMPLES = {
     "Bernoulli p: damaged O-rings": (cl.bernoulli, cl.datasets.challenger().fail, "p"),
     "Poisson rate: horse kicks": (cl.poisson, cl.datasets.horse_kicks().deaths, "rate"),

@@ -48,6 +48,14 @@ def test_every_step_has_a_box_that_holds_its_text_and_overlaps_no_other():
         assert any(box.contains(*text.min) and box.contains(*text.max) for box in boxes), wording
 
 
+@pytest.mark.parametrize(("part", "kind"), list(enumerate(CHART)))
+def test_a_part_of_the_chart_holds_its_own_branch_and_no_other(part, kind):
+    ax = plot_decision_chart(axes(), part)
+    wording = {kind, *(step.text for step in steps(CHART[kind]))}
+    assert wording <= {text.get_text() for text in ax.texts}
+    assert len(ax.patches) == len(wording)
+
+
 def test_each_pvalue_stands_beside_its_name():
     ax = plot_pvalues(axes(), {"one": {"t": 0.01, "Wald": 0.02}, "two": {"Wald": 0.3}})
     names = [label.get_text() for label in ax.get_yticklabels()]

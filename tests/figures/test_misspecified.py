@@ -55,8 +55,8 @@ def test_a_fit_gains_half_a_unit_a_coefficient_on_its_own_data_and_loses_it_on_n
     best = [np.polyval(np.polyfit(x, true_curve(x), k - 1), x) for k in SIZES]
     misfit = np.sum((best - true_curve(x)) ** 2, axis=1)
     own, new = average_logliks(n)
-    assert own == pytest.approx((np.array(SIZES) - misfit) / 2, abs=0.3)
-    assert new == pytest.approx((-np.array(SIZES) - misfit) / 2, abs=0.3)
+    assert own == pytest.approx((np.array(SIZES) - misfit) / 2, abs=0.15)
+    assert new == pytest.approx((-np.array(SIZES) - misfit) / 2, abs=0.15)
 
 
 def test_the_red_bar_spans_the_two_curves_at_the_chosen_size():

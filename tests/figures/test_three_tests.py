@@ -9,6 +9,7 @@ import courselib as cl
 from courselib.figures import axes
 from courselib.figures.three_tests import (
     EXAMPLES,
+    explore_darwin_tests,
     explore_three_tests,
     plot_three_powers,
     three_tests_widget,
@@ -107,3 +108,9 @@ def test_a_null_at_the_peak_gives_three_zeros(example):
     figure = explore_three_tests.figure(example=example, distance=0)
     assert statistics_drawn(figure) == pytest.approx([0, 0, 0], abs=1e-8)
     assert all(np.isfinite(line.get_xydata()).all() for line in figure.axes[1].lines)
+
+
+def test_darwins_widget_draws_what_the_general_one_draws_for_his_data():
+    taller = cl.datasets.darwin_maize().difference > 0
+    general = three_tests_widget(cl.bernoulli, taller, "p", np.linspace(0.3, 0.98, 69), null=0.5)
+    assert explore_darwin_tests.png(null=0.7) == general.png(null=0.7)
