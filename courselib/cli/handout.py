@@ -24,11 +24,12 @@ def run(args: argparse.Namespace) -> None:
     from courselib.publishing.handout.package import library, set_up_files
 
     course, out = Course.here(), args.out
-    if out.suffix.lower() in _OTHER_ARCHIVES:
-        raise CourseError(f"The handout is a .zip file or a folder, and {out} names neither.")
+    is_zip = out.suffix.lower() == ".zip"
+    if not is_zip and (out.is_file() or out.suffix.lower() in _OTHER_ARCHIVES):
+        raise CourseError(f"{out} should end in .zip, or be the name of a folder.")
     names = assignments_with_notebooks(course) if args.assignments is None else args.assignments
     contents = library() | set_up_files() | material(course, names)
-    if out.suffix.lower() == ".zip":
+    if is_zip:
         write_zip(course, contents, out)
     else:
         for path in write_folder(course, contents, out):

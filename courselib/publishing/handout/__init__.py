@@ -60,8 +60,6 @@ def _require_apart(course: Course, out: Path) -> None:
     ours = (course.solutions, course.lectures, course.assignments, course.submitted)
     if course.root.is_relative_to(folder) or any(map(folder.is_relative_to, ours)):
         raise CourseError(f"{out} is mixed up with the course's own files: give a folder apart.")
-    if folder.is_file():
-        raise CourseError(f"{out} is a file: give a folder, or a name that ends in .zip.")
 
 
 def _assignment_of(name: str) -> str | None:
