@@ -23,7 +23,7 @@ WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 # error in their place, above the still that stands in for them.
 _HIDE_DEAD_CONTROLS = (
     "<style>.jp-OutputArea-child:has(+ * .course-still)"
-    f" [data-mime-type='{WIDGET_VIEW}']:not(:has(*)) {{display: none}}</style>"
+    " > .jp-OutputArea-output:not(:has(*)) {display: none}</style>"
 )
 
 

@@ -10,6 +10,8 @@ import nbformat
 from courselib.course import Course, CourseError
 from courselib.figures.output import WIDGET_VIEW
 
+# What `display_controls` adds to a still.
+_ABOUT_CONTROLS = re.compile(r"(?<=course-still) until-\w+|<style>[^<]*course-still[^<]*</style>")
 _STAFF_ONLY = re.compile(r"(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
 
 
@@ -48,7 +50,7 @@ def without_controls(outputs: list[nbformat.NotebookNode]) -> list[nbformat.Note
         data = output.get("data", {})
         data.pop(WIDGET_VIEW, None)
         if "text/html" in data:
-            data["text/html"] = re.sub(r"(?<=course-still) until-\w+", "", data["text/html"])
+            data["text/html"] = _ABOUT_CONTROLS.sub("", data["text/html"])
     return [output for output in outputs if output.get("data") != {}]
 
 

@@ -22,7 +22,7 @@ function fit(sheet) {
   shrink(content, tooTall, SMALLEST_TEXT);
   const parts = all(":scope > *, pre, blockquote", content).reverse();
   for (const part of parts) shrink(part, tooWide, SMALLEST_WIDE_PART);
-  const faults = all("[data-mjx-error]", sheet).map((error) => error.dataset.mjxError);
+  const faults = all("svg [data-mjx-error]", sheet).map((error) => error.dataset.mjxError);
   if (tooTall(content)) faults.push(`${content.scrollHeight - content.clientHeight} px too tall`);
   if (parts.some(tooWide)) faults.push("too wide");
   return faults;
