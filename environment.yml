@@ -12,6 +12,7 @@ dependencies:
   - jinja2>=3.1.4,<4
   - jupyterlab>=4.5,<5
   - latex2mathml>=3.77,<4
+  - libcst>=1.8,<2
   - markdown-it-py>=3.0,<5
   - markupsafe>=2.1.5,<4
   - matplotlib-base>=3.9,<4
@@ -42,5 +43,8 @@ dependencies:
   - statsmodels>=0.14.5,<0.16
   - pip
   - pip:
+      - sphinx-mathjax-offline>=0.0.2,<0.1
+      - sphinx-revealjs>=3.2,<4
+      - axe-playwright-python>=0.1.8,<0.2
       - playwright>=1.50,<2
       - -e .

@@ -5,8 +5,9 @@ cell costs nothing.
 """
 
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from types import FrameType
 from typing import Any
@@ -20,6 +21,7 @@ class RuledOut(BaseException):
 
 
 _watches: list[list[str]] = []  # what each watch in progress has seen
+_tracers: list[Callable[[FrameType, str, Any], None] | None] = []  # and how it looks
 
 
 @contextmanager
@@ -32,20 +34,36 @@ def watch(ruled_out: Sequence[str]) -> Iterator[None]:
     previous = sys.gettrace()
     seen: list[str] = []
     _watches.append(seen)
-    if rules := (*ALWAYS_WATCHED, *ruled_out):  # watching slows the code, so only if need be
-        sys.settrace(_tracer(rules))
+    rules = (*ALWAYS_WATCHED, *ruled_out)
+    _tracers.append(_tracer(rules) if rules else None)
+    if rules:  # watching slows the code, so only if need be
+        watch_new_threads()
+        sys.settrace(_tracers[-1])
     try:
         yield
     finally:
         sys.settrace(previous)
         _watches.pop()
+        _tracers.pop()
         if seen:
             raise RuledOut(seen[0])
 
 
+def watch_new_threads() -> None:
+    """Work handed to a thread is under whatever watch is in progress at the time."""
+    if threading.gettrace() is None:
+        threading.settrace(_trace_thread)
+
+
+def _trace_thread(frame: FrameType, event: str, argument: Any) -> None:
+    with suppress(RuledOut):  # the watch has noted it, and raising would end the tracing
+        for tracer in filter(None, _tracers[-1:]):
+            tracer(frame, event, argument)
+
+
 def trip(rule: str) -> None:
     """Report a broken rule to the watch in progress, if there is one."""
-    if _watches:
+    if _watches and not _importing(sys._getframe()):
         _watches[-1].append(rule)
         raise RuledOut(rule)
 

@@ -5,13 +5,16 @@ import io
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, Protocol
 
 from courselib.checks.cases import Function
 from courselib.checks.rules import unwatched, watch
 from courselib.checks.values import as_data
+
+# Each is told of every exception that a graded function raises.
+ERROR_WATCHERS: list[Callable[[BaseException], None]] = []
 
 
 class Stopped(BaseException):
@@ -61,6 +64,8 @@ def call_watched(
         with warnings.catch_warnings(action="ignore"), watch(ruled_out):
             return as_data(function(*args, **kwargs))
     except Exception as error:
+        for watcher in ERROR_WATCHERS:
+            watcher(error)
         home = getattr(function, "__globals__", None)
         frames = [
             pair for pair in traceback.walk_tb(error.__traceback__) if pair[0].f_globals is home

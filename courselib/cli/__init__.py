@@ -11,12 +11,14 @@ import io
 import pkgutil
 import sys
 from collections.abc import Sequence
+from importlib.metadata import version
 
 from courselib.course import CourseError
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="course", description="A course on likelihood inference.")
+    parser.add_argument("--version", action="version", version=f"courselib {version('courselib')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for found in pkgutil.iter_modules(__path__):
         if not found.name.startswith("_"):

@@ -29,6 +29,7 @@ class Written:
     answered: bool  # False while it is blank or the starter text
     # A digest of its attached pictures, if any. They are large, so only `autograded/` keeps them.
     pictures: str = ""
+    cell_is_blank: bool = False  # though it may count as answered, if other text could hold it
 
 
 @dataclass(frozen=True)

@@ -84,10 +84,12 @@ def with_specimen(assignment: Assignment, specimen: Specimen) -> dict[str, str]:
     return {cell.id: "\n\n".join([*others, specimen.source])}
 
 
-def submission(assignment: Assignment, answers: Mapping[str, str]) -> bytes:
-    """A generated notebook: the release, with these answers typed into it."""
+def submission(
+    assignment: Assignment, answers: Mapping[str, str], name: str | None = None
+) -> bytes:
+    """A generated notebook: the release (of this name, or the first), with these answers in it."""
     cells = []
-    for cell in assignment.cells:
+    for cell in assignment.notebooks[name or assignment.cells[0].notebook]:
         text = answers.get(cell.id, cell.starter)
         extra: dict[str, Any] = (
             {"outputs": [], "execution_count": None} if cell.kind == "code" else {}

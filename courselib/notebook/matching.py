@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from courselib.notebook.cells import Cell, Role
+from courselib.notebook.cells import DEFINITION, Cell, Role
 from courselib.notebook.reading import SubmittedCell, Ungradable
 
 
@@ -35,6 +35,7 @@ class CellMatching:
             if (handed.kind == kind or self.origin.get(at) == place)
             and handed.defines.intersection(cell.defines)
             and not (at in self.origin and self.untouched(at, self.origin[at]))
+            and not self._belongs_elsewhere(at, place)
             and replace(handed, text=cell.without_stub(handed.text)).defines & set(cell.defines)
         ]
 
@@ -68,26 +69,43 @@ class CellMatching:
             last = max(filter(self._is_code, marked), default=marked[-1])
             checked = max((at for at in self.copies[test] if self.untouched(at, test)), default=0)
             return max((at for at in self.redefinitions(place, last) if at < checked), default=last)
-        if defining:
+        edited = [at for at in copies if not self.untouched(at, place)]
+        # A variable can be bound in many ways, and its name used again for something else.
+        if defining and (self._asks_for_function(place) or not edited):
             above = [at for at in defining if at < max(self.copies[test], default=0)]
             return (above or defining)[-1]
-        edited = [at for at in copies if not self.untouched(at, place)]
         return max(edited or copies or self.definitions(place, "markdown"), default=None)
+
+    def _belongs_elsewhere(self, at: int, place: int) -> bool:
+        """An assignment may itself use one name twice, as for the result of each question."""
+        home = self.origin.get(at, place)
+        own = {name for pair in DEFINITION.findall(self.cells[home].source) for name in pair}
+        return home != place and not own.isdisjoint(self.cells[place].defines)
 
     def _is_code(self, at: int) -> bool:
         return self.handed[at].kind == "code"
+
+    def _asks_for_function(self, place: int) -> bool:
+        return bool(re.search(r"^(?:def|class) ", self.cells[place].starter, re.MULTILINE))
 
     def _is_test(self, place: int) -> bool:
         return self.cells[place].role is Role.TEST
 
     def _require_this_assignment(self) -> None:
-        """Ids such as `q1` recur between assignments, so the names defined must agree too."""
+        """Ids such as `q1` recur between assignments, so the names or the text must agree too."""
         asked = [p for p, c in enumerate(self.cells) if c.role in (Role.ANSWER, Role.WRITTEN)]
         names = {name for place in self.answers for name in self.cells[place].defines}
         defined = names.intersection(set().union(*(cell.defines for cell in self.handed)))
         found = sum(bool(self.answers.get(p) is not None or self.copies[p]) for p in asked)
         foreign = sum(c.is_answer and at not in self.origin for at, c in enumerate(self.handed))
-        if foreign > found and 2 * len(defined) <= len(names):
+        ours = {c.essence for place, c in enumerate(self.cells) if place not in asked} - {""}
+        shared = len(ours.intersection(cell.essence for cell in self.handed))
+        if not asked or (found > foreign and 2 * shared > len(ours)):
+            return
+        unknown = sum(cell.locked and cell.essence not in ours for cell in self.handed)
+        only_variables = not any(map(self._asks_for_function, self.answers))
+        other_text = only_variables and unknown > max(1, 3 * shared)
+        if other_text or (foreign > found and 2 * len(defined) <= len(names)):
             raise Ungradable("the notebook is another assignment's")
         if not (defined if names else found):
             raise Ungradable(

@@ -28,6 +28,8 @@ class SubmittedCell:
     is_answer: bool = False  # by its own metadata, so perhaps another assignment's
     tags: tuple[str, ...] = ()
     attachments: dict[str, Any] = field(default_factory=dict)
+    ran_cleanly: bool = False  # on the student's machine, by its saved outputs
+    locked: bool = False
 
     @cached_property
     def essence(self) -> str:
@@ -67,7 +69,7 @@ def _parse(data: bytes) -> Any:
 def _cell(cell: Any) -> SubmittedCell:
     metadata = _part(cell, "metadata", dict)
     marks = _part(metadata, "nbgrader", dict)
-    text = _text(cell, "source")
+    text, outputs = _text(cell, "source"), _part(cell, "outputs", list)
     return SubmittedCell(
         kind="markdown" if _part(cell, "cell_type", str) in ("markdown", "raw") else "code",
         text=text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", ""),
@@ -76,7 +78,15 @@ def _cell(cell: Any) -> SubmittedCell:
         is_answer=_part(marks, "solution", bool),
         tags=tuple(map(str, _part(metadata, "tags", list))),
         attachments=_attachments(_part(cell, "attachments", dict) or _scans(cell, text)),
+        ran_cleanly=bool(_part(cell, "execution_count", int)) and not any(map(_is_error, outputs)),
+        locked=_part(marks, "locked", bool),
     )
+
+
+def _is_error(output: Any) -> bool:
+    kind = _part(output, "output_type", str)
+    is_warning = "Warning" in _text(output, "text")[:500]
+    return kind == "error" or (_part(output, "name", str) == "stderr" and not is_warning)
 
 
 def _scans(cell: Any, text: str) -> dict[str, Any]:

@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from courselib.notebook.cells import Cell, Role
+from courselib.notebook.bindings import ANY_NAME, bindings, staff_bindings
+from courselib.notebook.cells import Cell, Role, essence
 from courselib.notebook.lifting import written_below
+from courselib.notebook.markers import HIDDEN_TESTS
 from courselib.notebook.matching import CellMatching
 from courselib.notebook.reading import SubmittedCell
 
@@ -35,6 +37,21 @@ class Step:
     text: str
     runs: bool = False  # in the student's process
     attachments: dict[str, Any] = field(default_factory=dict)
+    ran_cleanly: bool = False  # on the student's machine
+    is_blank: bool = False  # a written answer with nothing in its own cell
+    part_to_run: str | None = None  # where it is not the whole text
+
+    @property
+    def code(self) -> str:
+        return self.text if self.part_to_run is None else self.part_to_run
+
+    @property
+    def is_starter(self) -> bool:
+        return self.cell is not None and essence(self.text) == self.cell.essence
+
+    @property
+    def is_given(self) -> bool:
+        return self.cell is not None and self.cell.role is Role.GIVEN
 
 
 @dataclass(frozen=True)
@@ -73,7 +90,7 @@ class _Builder:
 
     def _notes(self) -> tuple[str, ...]:
         notes = []
-        if any(re.search(r"^#+ BEGIN +HIDDEN +TESTS", cell.text, re.M) for cell in self.handed):
+        if any(re.search(rf"^#+ {HIDDEN_TESTS.begin}", cell.text, re.M) for cell in self.handed):
             notes.append("the notebook holds hidden tests, so it comes from an instructor's copy")
         if not any(cell.grade_id for cell in self.handed):
             notes.append("the cells had lost their metadata, and were matched by id and content")
@@ -87,9 +104,8 @@ class _Builder:
             if cell.role is not Role.TEST or not (tested := answers_under_test(self.cells, place)):
                 continue
             test = steps.index(self.placed[place][1])
-            above, below = (
-                [s.text for s in part if s.runs] for part in (steps[:test], steps[test:])
-            )
+            above = [s.code for s in steps[: test + 1] if s.runs or _is_test(s)]
+            below = [s.code for s in steps[test:] if s.runs]
             wanted = [name for answer in tested for name in self.cells[answer].defines]
             if needed := written_below(wanted, above, below):
                 first = min(steps.index(self.placed[answer][1]) for answer in tested)
@@ -102,7 +118,7 @@ class _Builder:
     def _doubt_blanks(self, steps: list[Step]) -> None:
         """A blank scores 0 unseen, which is only safe if no text of theirs could be the answer."""
         written = {s: s.cell for s in steps if s.cell and s.cell.role is Role.WRITTEN}
-        blanks = {step: cell for step, cell in written.items() if step.text == cell.starter}
+        blanks = {step: cell for step, cell in written.items() if step.is_blank and step.is_starter}
         if not blanks:
             return
         pictures: dict[str, Any] = {}
@@ -121,12 +137,22 @@ class _Builder:
         step = Step(cell, cell.kind, cell.starter, cell.runs)
         copies = self.match.copies[place]
         if copies and cell.runs and not self.match.untouched(copies[0], place):
-            self._note("a given cell was changed, and both versions were run", cell)
+            if self._only_adds(copies[0], cell):
+                self.used.add(copies[0])
+                return copies[0], replace(step, text=self.handed[copies[0]].text)
+            how = "only what it adds was run" if _is_locked(cell) else "both versions were run"
+            self._note(f"a given cell was changed, and {how}", cell)
         if copies:
             return copies[0], step
         if cell.kind == "code":
             self._note(_MISSING, cell)
         return self._gap(place), step
+
+    def _only_adds(self, at: int, cell: Cell) -> bool:
+        """Whether a cell that is the student's to edit still has all its lines."""
+        theirs = iter(self.handed[at].essence.split("\n"))
+        is_free = not _is_locked(cell) and at not in self.match.answers.values()
+        return is_free and all(line in theirs for line in cell.essence.split("\n"))
 
     def _answer(self, place: int, cell: Cell) -> tuple[float, Step]:
         at, copies = self.match.answers[place], self.match.copies[place]
@@ -141,7 +167,8 @@ class _Builder:
             self._note("the answer was in a text cell, and was run as code", cell)
         shared = at in self.used  # one cell holds several answers, and runs once
         self.used.add(at)
-        return at, Step(cell, cell.kind, self.handed[at].text, cell.kind == "code" and not shared)
+        runs, handed = cell.kind == "code" and not shared, self.handed[at]
+        return at, Step(cell, cell.kind, handed.text, runs, ran_cleanly=handed.ran_cleanly)
 
     def _test(self, place: int, cell: Cell) -> tuple[float, Step]:
         """Where the student has it, but never above an answer or a given cell that it needs."""
@@ -162,7 +189,8 @@ class _Builder:
                 self._note(
                     "defined again below its test, where it does not count", self.cells[answer]
                 )
-        return at, Step(cell, cell.kind, cell.starter)
+        passed = any(self.handed[copy].ran_cleanly for copy in copies)
+        return at, Step(cell, cell.kind, cell.starter, ran_cleanly=passed)
 
     def _written(self, place: int, cell: Cell) -> tuple[float, Step]:
         """An answer is blank only if its starter text is seen with nothing of theirs around it."""
@@ -188,9 +216,8 @@ class _Builder:
         text = "\n\n".join(dict.fromkeys(parts)) or (cell.starter if copies else NOT_FOUND)
         runs = cell.kind == "code" and any(at in copies for at in found)
         at = min(copies or found, default=None)
-        return self._gap(place) if at is None else at, Step(
-            cell, cell.kind, text, runs, attachments
-        )
+        step = Step(cell, cell.kind, text, runs, attachments, is_blank=not any(parts))
+        return self._gap(place) if at is None else at, step
 
     def _gap(self, place: int) -> float:
         """Where a missing cell goes: straight after the one before it."""
@@ -201,7 +228,11 @@ class _Builder:
         handed = self.handed[at]
         if at in self.used or not (text := self._own_text(at)).strip():
             return None
-        return Step(None, handed.kind, text, handed.kind == "code", handed.attachments)
+        runs, place = handed.kind == "code", self.match.origin.get(at)
+        step = Step(None, handed.kind, text, runs, handed.attachments, handed.ran_cleanly)
+        if runs and place is not None and _is_locked(self.cells[place]):
+            return replace(step, part_to_run=_additions(text, self.cells[place]))
+        return step
 
     def _own_text(self, at: int) -> str:
         handed, place = self.handed[at], self.match.origin.get(at)
@@ -213,6 +244,24 @@ class _Builder:
             return handed.text
         released = set(self.cells[place].essence.split("\n"))
         return "\n".join(line for line in handed.text.split("\n") if line.strip() not in released)
+
+
+def _is_test(step: Step) -> bool:
+    return step.cell is not None and step.cell.role is Role.TEST
+
+
+def _is_locked(cell: Cell) -> bool:
+    is_marked = cell.role is Role.GIVEN and cell.metadata.get("nbgrader", {}).get("locked", False)
+    return cell.role is Role.TEST or is_marked
+
+
+def _additions(text: str, cell: Cell) -> str:
+    """The new names in their copy of a locked cell. The rest may be an older release's code,
+    which would undo a correction or act twice."""
+    ours = {name for each in staff_bindings(cell.source) for name in each.binds} - {ANY_NAME}
+    released = {each.text for each in staff_bindings(cell.starter)}
+    added = (b for b in bindings(text) if b.binds and not b.binds & ours and b.text not in released)
+    return "\n".join(binding.text for binding in added)
 
 
 def _prose(step: Step) -> str:

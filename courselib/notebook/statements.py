@@ -8,7 +8,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-Statement = ast.stmt | SyntaxError
+
+class Unparsed(SyntaxError):
+    """A part of a cell that is not Python."""
+
+    block = ""  # its text
+
+
+Statement = ast.stmt | Unparsed
 
 _CONTINUES = re.compile(r"\s|$|#|[)\]}]|(else|elif|except|finally)\b")
 # These wrap ordinary code. Other cell magics (%%bash, %%timeit, %%html) define nothing.
@@ -22,7 +29,7 @@ _LOOK_AHEAD = 40  # margin lines that one statement may span, as a long string d
 def statements(source: str) -> list[Statement]:
     source = _WRAPPER.sub(lambda found: "\n" * found[0].count("\n"), source)
     whole = _parse(source, 0)
-    parts = _salvage(source) if isinstance(whole, SyntaxError) else whole
+    parts = _salvage(source) if isinstance(whole, Unparsed) else whole
     found = [single for part in parts for single in _one_import_each(part)]
     if "set_trace" in source:
         return [_NoDebugger().visit(s) if isinstance(s, ast.stmt) else s for s in found]
@@ -53,17 +60,20 @@ class _NoDebugger(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-def _parse(text: str, lines_above: int) -> list[ast.stmt] | SyntaxError:
+def _parse(text: str, lines_above: int) -> list[ast.stmt] | Unparsed:
     with warnings.catch_warnings(action="ignore"):
         for translate in (str, _translate_magics):
             try:
-                return ast.increment_lineno(ast.parse(translate(text)), lines_above).body
+                text = translate(text)
+                tree = ast.parse(text)
+                return (ast.increment_lineno(tree, lines_above) if lines_above else tree).body
             except SyntaxError as error:
-                failure = error
+                failure = Unparsed(error.msg)
+                failure.lineno = error.lineno
             except (ValueError, RuntimeError, MemoryError) as error:
-                failure = SyntaxError(str(error))
-    failure.lineno = (failure.lineno or 1) + lines_above
-    return failure.with_traceback(None)
+                failure = Unparsed(str(error))
+    failure.lineno, failure.block = (failure.lineno or 1) + lines_above, text
+    return failure
 
 
 def _translate_magics(text: str) -> str:
@@ -86,14 +96,14 @@ def _salvage(source: str) -> Iterator[Statement]:
         while _unfinished(parsed, text) and taken < min(_LOOK_AHEAD, len(blocks)):
             text += "\n" + blocks[taken][1]
             parsed, taken = _parse(text, start), taken + 1
-        if isinstance(first, SyntaxError) and isinstance(parsed, SyntaxError):
+        if isinstance(first, Unparsed) and isinstance(parsed, Unparsed):
             parsed, taken = [first], 1  # type: ignore[list-item]
         yield from parsed  # type: ignore[misc]
         del blocks[:taken]
 
 
-def _unfinished(parsed: list[ast.stmt] | SyntaxError, text: str) -> bool:
-    if not isinstance(parsed, SyntaxError):
+def _unfinished(parsed: list[ast.stmt] | Unparsed, text: str) -> bool:
+    if not isinstance(parsed, Unparsed):
         return False
     is_open = "never closed" in parsed.msg or "triple-quoted" in parsed.msg or "EOF" in parsed.msg
     return is_open or text.rstrip().rpartition("\n")[2].startswith("@")

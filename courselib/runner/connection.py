@@ -5,32 +5,42 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from courselib.checks.rules import RuledOut
+from courselib.notebook.reading import storable
 from courselib.runner import wire
 from courselib.runner.calls import Endpoint, Function, snapshot
 from courselib.runner.child.server import OUT_OF_MEMORY
+from courselib.runner.gaps import Gap, Lack
 from courselib.runner.launch import GraderFault, Launcher
-from courselib.runner.watchdog import Watchdog, out_of_memory
+from courselib.runner.setup import Setup
+from courselib.runner.watchdog import BLOCK, Watchdog, out_of_memory
 
 PARSING = -1  # the position in a cell before its first statement
+_MOST_GAPS = 200  # that are heard from one request
 
 
 class Connection(Endpoint):
-    def __init__(self, launcher: Launcher, students_function: Function) -> None:
+    def __init__(self, launcher: Launcher, setup: Setup, students_function: Function) -> None:
         self.launcher = launcher
         self.students_function = students_function
-        self.child = launcher.start()
+        self.child = launcher.start(setup.files, setup.preloaded)
         super().__init__(self.child.reader, self.child.writer)
         try:
             wire.read(self.reader, limit=100)  # it is confined by now, and has run none of theirs
         except wire.Broken:
             launcher.stop(self.child)
             raise GraderFault("the process for the notebook could not set itself up") from None
-        self.watchdog = Watchdog(self.child, launcher.limits, launcher.scratch)
+        sizes = (
+            path.stat().st_size + BLOCK * len(Path(name).parts)
+            for name, path in setup.files.items()
+        )
+        self.watchdog = Watchdog(self.child, launcher.limits, launcher.scratch, sum(sizes))
+        self.gaps: list[Gap] = []
         self.position = PARSING
-        self.running_cell = False
+        self.cell: str | None = None  # the text of the cell that is running
         self.replacements: Mapping[str, Function] = {}  # those in force in their namespace
 
     def pack(self, message: Any) -> bytes:
@@ -42,11 +52,20 @@ class Connection(Endpoint):
 
     def serve(self, verb: str, arguments: Sequence[Any]) -> None:
         match verb, arguments:
-            case "at", [int(position)] if self.running_cell and position > self.position:
+            case "at", [int(position)] if self.cell is not None and position > self.position:
                 self.position = position
                 self.watchdog.restart_clock()
                 if self.watchdog.spent > self.launcher.limits.submission_seconds:
                     raise wire.Broken
+            case "gap", [
+                "package" | "name" | "syntax" | "permission" as lack,
+                str(name),
+                str(text),
+            ]:
+                if len(self.gaps) < _MOST_GAPS:
+                    self.gaps.append(
+                        Gap(Lack(lack), storable(name), storable(text), self.cell or "")
+                    )
             case "call", [int(handle), list(args), dict(kwargs), _]:
                 self.reply(lambda: self._call_ours(handle, args, kwargs), (Exception, RuledOut))
             case _:

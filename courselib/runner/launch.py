@@ -1,13 +1,14 @@
-"""Starts and ends students' processes: forked from a warm template, or else each afresh."""
+"""Starts and ends students' processes: forked from a warm fork server, or else each afresh."""
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -16,13 +17,15 @@ from typing import IO, Any
 import psutil
 
 from courselib.runner.child import forkserver
+from courselib.runner.child.screen import BACKEND
 from courselib.runner.limits import Limits
 
 # Enough for Python and matplotlib to start. Nothing else of the instructor's environment gets in.
 _INHERITED = ["HOME", "USERPROFILE", "XDG_CACHE_HOME", "MPLCONFIGDIR", "LD_LIBRARY_PATH"]
 _INHERITED += ["OPENBLAS_CORETYPE", "PYTHONPATH", "PYTHONUSERBASE"]
-_INHERITED += ["SYSTEMROOT", "PATH"] * (os.name == "nt")
-_FIXED = {"MPLBACKEND": "Agg", "PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
+if os.name == "nt":
+    _INHERITED += ["SYSTEMROOT", "PATH", "APPDATA", "LOCALAPPDATA"]
+_FIXED = {"MPLBACKEND": f"module://{BACKEND}", "PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
 _FIXED |= {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 
 
@@ -66,23 +69,31 @@ class Child:
 class Launcher:
     """Runs one student's process at a time, each in a new scratch folder.
 
-    `private` lists the folders that confinement must keep from it.
+    `private` lists the folders that confinement must keep from it, and `preloaded` what to start
+    importing at once. In a `rehearsal`, an unconfined process refuses what a confined one would.
     """
 
     def __init__(
-        self, limits: Limits, confined: bool = False, private: Sequence[Path] = ()
+        self,
+        limits: Limits,
+        confined: bool = False,
+        private: Sequence[Path] = (),
+        preloaded: Collection[str] = (),
+        rehearsal: bool = False,
     ) -> None:
         self.limits = limits
         self.confined = confined
-        self._config = {
+        self._config: dict[str, Any] = {
             "limits": asdict(limits),
             "confined": confined,
             "private": list(map(str, private)),
         }
+        self._config["rehearsal"] = rehearsal
+        self._preloaded = set(preloaded)
         self._open()
 
     def reset(self) -> None:
-        """Start afresh after a fault, which may have been the template's."""
+        """Start afresh after a fault, which may have been the fork server's."""
         self.close()
         self._open()
 
@@ -95,14 +106,17 @@ class Launcher:
         if sys.platform == "linux" and hasattr(os, "fork"):
             self._control, theirs = socket.socketpair()
             with theirs:
-                self._program = self._run(theirs.fileno(), subprocess.DEVNULL)
+                self._program = self._run(theirs.fileno(), subprocess.DEVNULL, self._preloaded)
 
-    def start(self) -> Child:
+    def start(
+        self, files: Mapping[str, Path] | None = None, preloaded: Collection[str] = ()
+    ) -> Child:
         try:
             self.scratch.mkdir()
+            copy_files(files or {}, self.scratch)
             if self._control is not None:
-                return self._fork(self._control)
-            self._program = program = self._run(None, subprocess.PIPE)
+                return self._fork(self._control, preloaded)
+            self._program = program = self._run(None, subprocess.PIPE, preloaded)
             assert program.stdin and program.stdout
             return Child(psutil.Process(program.pid), program.stdout, program.stdin)
         except (OSError, psutil.Error) as error:
@@ -131,11 +145,14 @@ class Launcher:
             self._program.wait()
         self._folder.cleanup()
 
-    def _fork(self, control: socket.socket) -> Child:
+    def _fork(self, control: socket.socket, preloaded: Collection[str]) -> Child:
+        request = json.dumps(sorted(set(preloaded) - self._preloaded)).encode()
+        self._preloaded.update(preloaded)
         (their_reader, writer), (reader, their_writer) = os.pipe(), os.pipe()
         streams = os.fdopen(reader, "rb"), os.fdopen(writer, "wb")
         try:
-            socket.send_fds(control, [b"."], [their_reader, their_writer])
+            length = forkserver.NUMBER.pack(len(request))
+            socket.send_fds(control, [length, request], [their_reader, their_writer])
         finally:
             os.close(their_reader)
             os.close(their_writer)
@@ -154,8 +171,11 @@ class Launcher:
             ):
                 self.scratch.rename(Path(bin_, "used"))
 
-    def _run(self, control: int | None, pipes: int) -> "subprocess.Popen[bytes]":
-        config = json.dumps(self._config | {"control": control, "scratch": str(self.scratch)})
+    def _run(
+        self, control: int | None, pipes: int, preloaded: Collection[str]
+    ) -> "subprocess.Popen[bytes]":
+        own = {"control": control, "scratch": str(self.scratch), "preloaded": sorted(preloaded)}
+        config = json.dumps(self._config | own)
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         options: dict[str, Any] = {} if control is None else {"pass_fds": [control]}
         return subprocess.Popen(
@@ -170,8 +190,16 @@ class Launcher:
         )
 
 
+def copy_files(files: Mapping[str, Path], folder: Path) -> None:
+    """Later ones first, so that they win where one's name is another's folder."""
+    for name, source in reversed(list(files.items())):
+        with suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / name)
+
+
 def _number(control: socket.socket) -> int:
     data = control.recv(forkserver.NUMBER.size, socket.MSG_WAITALL)
     if len(data) < forkserver.NUMBER.size:
-        raise ConnectionError("the template process has ended")
+        raise ConnectionError("the fork server has ended")
     return int(forkserver.NUMBER.unpack(data)[0])

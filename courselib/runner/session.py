@@ -13,9 +13,12 @@ from courselib.checks.subject import Stopped
 from courselib.notebook.reading import storable
 from courselib.runner import wire
 from courselib.runner.calls import Function
-from courselib.runner.child.shell import Output
+from courselib.runner.child.screen import Output
 from courselib.runner.connection import PARSING, Connection
+from courselib.runner.gaps import Gap
 from courselib.runner.launch import GraderFault, Launcher
+from courselib.runner.plain_tests import PlainTest, Trace
+from courselib.runner.setup import Setup
 
 MAX_RESTARTS = 200
 
@@ -30,15 +33,23 @@ class Usage:
 
     spent: float = 0.0
     restarts: int = 0
-    # For each cell by its number, the statements that ended a process, and why.
-    fatal: dict[int, dict[int, str]] = field(default_factory=dict)
+    # For each cell by its number and text, the statements that ended a process, and why.
+    fatal: dict[tuple[int, str], dict[int, str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _CellRequest:
+    verb: str
+    source: str
+    options: dict[str, Any]
 
 
 class Session:
-    def __init__(self, launcher: Launcher, usage: Usage) -> None:
-        self.launcher, self.usage = launcher, usage
+    def __init__(self, launcher: Launcher, usage: Usage, setup: Setup | None = None) -> None:
+        self.launcher, self.usage, self.setup = launcher, usage, setup or Setup()
+        self.gaps: dict[Gap, None] = {}  # in the cells so far, and in the current problem
         self.stops: list[str] = []  # why calls were stopped in the current problem
-        self._cells: list[str] = []
+        self._cells: list[_CellRequest] = []
         self._replacements: Mapping[str, Function] = {}
         self._connection: Connection | None = None
         self._depth = 0
@@ -52,16 +63,25 @@ class Session:
         if self._connection:
             self._disconnect()
 
-    def run_cell(self, source: str, keep: bool) -> list[Output]:
-        number = len(self._cells)
-        while (outputs := self._try_cell(self._connected(), number, source, keep)) is None:
-            pass
-        self._cells.append(source)
-        reasons = self.usage.fatal.get(number, {}).values()
-        return outputs + [("error", f"Stopped: a statement was left out, as {r}") for r in reasons]
+    def run_cell(
+        self, source: str, keep: bool, staff: bool = False, draw: bool = True
+    ) -> list[Output]:
+        """Its outputs, if `keep`. A `staff` cell is the assignment's own."""
+        options = {"keep": keep, "staff": staff, "draw": draw}
+        outputs, stops = self._run(_CellRequest("run", source, options))
+        left_out = [("error", f"Stopped: a statement was left out, as {stop}") for stop in stops]
+        return [*(outputs or ()), *left_out]
+
+    def run_test(self, test: PlainTest, explain: bool) -> Trace:
+        """Without `explain`, the trace holds no words from their process."""
+        self.begin_problem()
+        options = {"tools": test.tools, "data": test.data, "files": dict(test.files)}
+        trace, stops = self._run(_CellRequest("test", test.source, options | {"explain": explain}))
+        return Trace(stop=stops[0]) if stops else trace
 
     def begin_problem(self) -> None:
         self.stops, self._problem_spent, self._answered = [], 0.0, False
+        self.gaps = {gap: None for gap in self.gaps if gap.statement}
 
     def get(self, name: str) -> Any:
         return self._request(lambda connection: connection.ask("get", name))
@@ -100,7 +120,7 @@ class Session:
             raise Stopped(self.stops[-1])
         connection, before = self._connected(), self.usage.spent
         try:
-            with self._timed(connection):
+            with self._timed(connection, limits.call_seconds):
                 if connection.replacements != self._replacements:
                     connection.replacements = self._replacements
                     connection.ask("replace", dict(self._replacements))
@@ -111,43 +131,55 @@ class Session:
         finally:
             self._problem_spent += self.usage.spent - before
 
-    def _try_cell(
-        self, connection: Connection, number: int, source: str, keep: bool
-    ) -> list[Output] | None:
-        """The cell's outputs, or None if it ended the process."""
-        fatal = self.usage.fatal.setdefault(number, {})
+    def _run(self, request: _CellRequest) -> tuple[Any, list[str]]:
+        """The reply, and why any statements were left out."""
+        number = len(self._cells)
+        while (reply := self._try_cell(self._connected(), number, request)) is None:
+            pass
+        self._cells.append(request)
+        return reply, list(self.usage.fatal[number, request.source].values())
+
+    def _try_cell(self, connection: Connection, number: int, request: _CellRequest) -> Any:
+        """The cell's outputs or the test's trace, or None if it ended the process."""
+        fatal = self.usage.fatal.setdefault((number, request.source), {})
         if PARSING in fatal:
             return []
-        connection.position, connection.running_cell = PARSING, True
+        connection.position, connection.cell = PARSING, request.source
         try:
-            with self._timed(connection):
+            with self._timed(connection, self.launcher.limits.call_seconds * self.setup.patience):
                 if connection.replacements:
                     connection.replacements = {}
                     connection.ask("replace", {})
-                outputs = connection.ask("run", source, set(fatal), keep)
-                return [(str(kind), storable(str(content))) for kind, content in outputs]
+                if number == 0 and self.setup.guarded:
+                    connection.ask("guard", self.setup.guarded)
+                reply = connection.ask(request.verb, request.source, set(fatal), request.options)
+                if request.verb == "test":
+                    return Trace.from_untrusted(reply)
+                return [(str(kind), storable(str(content))) for kind, content in reply]
         except Exception:
-            fatal[PARSING if connection.position in fatal else connection.position] = self._bury(
-                connection
-            )
+            position = PARSING if connection.position in fatal else connection.position
+            fatal[position] = self._bury(connection)
             return None
         finally:
-            connection.running_cell = False
+            connection.cell = None
 
     def _connected(self) -> Connection:
         while self._connection is None:
-            self._connection = connection = Connection(self.launcher, self.function)
-            for number, source in enumerate(self._cells):
-                if self._try_cell(connection, number, source, keep=False) is None:
+            self._connection = connection = Connection(self.launcher, self.setup, self.function)
+            gaps = dict(self.gaps)
+            for number, request in enumerate(self._cells):
+                if self._try_cell(connection, number, request) is None:
                     break
+            self.gaps = gaps  # those of earlier tests are not the current problem's
         return self._connection
 
     @contextmanager
-    def _timed(self, connection: Connection) -> Iterator[None]:
+    def _timed(self, connection: Connection, seconds: float) -> Iterator[None]:
         if self.usage.spent > self.launcher.limits.submission_seconds:
             raise TooLong(f"ran for more than {self.launcher.limits.submission_seconds:g} seconds")
         watchdog = connection.watchdog
         before = watchdog.spent
+        watchdog.seconds = seconds
         watchdog.restart_clock()
         watchdog.waiting = True
         self._depth += 1
@@ -157,6 +189,8 @@ class Session:
             self._depth -= 1
             watchdog.waiting = False
             self.usage.spent += watchdog.spent - before
+            self.gaps.update(dict.fromkeys(connection.gaps))
+            connection.gaps.clear()
 
     def _bury(self, connection: Connection) -> str:
         not_their_doing = connection.killed_from_outside()

@@ -12,12 +12,16 @@ from courselib.runner.launch import Child
 from courselib.runner.limits import Limits
 
 TICK = 0.05
+BLOCK = 4096  # bytes
 
 
 class Watchdog:
     """Its clock counts CPU time and sleep. It stands still while the machine is merely busy."""
 
-    def __init__(self, child: Child, limits: Limits, scratch: Path) -> None:
+    def __init__(self, child: Child, limits: Limits, scratch: Path, supplied: int) -> None:
+        """`supplied` is the bytes that were in the scratch folder at the start."""
+        self.room = supplied + limits.file_mb * 2**20
+        self.seconds = limits.call_seconds  # for the call or the statement in progress
         self.child, self.limits, self.scratch = child, limits, scratch
         self.spent = 0.0
         self.deadline = float("inf")
@@ -29,7 +33,7 @@ class Watchdog:
         self._thread.start()
 
     def restart_clock(self) -> None:
-        self.deadline = self.spent + self.limits.call_seconds
+        self.deadline = self.spent + self.seconds
 
     def stop(self) -> None:
         self._over.set()
@@ -49,16 +53,16 @@ class Watchdog:
         family = [self.child.process] if alone else self.child.family()
         cpu = sum(sum(process.cpu_times()[:2]) for process in family)
         worked, self._cpu = max(cpu - self._cpu, 0), cpu
-        self.spent += max(worked, TICK * (self.waiting and _asleep(family)))
+        self.spent += max(worked, TICK if self.waiting and _asleep(family) else 0)
         if self.spent > self.deadline:
-            return f"it ran for more than {limits.call_seconds:g} seconds and was stopped"
+            return f"it ran for more than {self.seconds:g} seconds and was stopped"
         if sum(process.memory_info().rss for process in family) > (limits.memory_mb + 300) * 2**20:
             return out_of_memory(limits)
         if len(family) > limits.processes + (os.name == "nt"):  # there, a launcher starts Python
             return f"it started more than {limits.processes} processes"
         if sum(process.num_threads() for process in family) > limits.threads:
             return f"it started more than {limits.threads} threads"
-        if _larger_than(self.scratch, limits.file_mb * 2**20):
+        if _larger_than(self.scratch, self.room):
             return f"it wrote more than {limits.file_mb} MB of files"
         return None
 
@@ -80,8 +84,9 @@ def _larger_than(folder: Path, limit: int) -> bool:
         try:
             with os.scandir(folders.pop()) as entries:
                 for entry in entries:
-                    limit -= max(entry.stat(follow_symlinks=False).st_size, 4096)
-                    folders += [entry.path] * entry.is_dir(follow_symlinks=False)
+                    limit -= max(entry.stat(follow_symlinks=False).st_size, BLOCK)
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
         except FileNotFoundError:
             continue
         except OSError:

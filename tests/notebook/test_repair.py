@@ -41,11 +41,11 @@ def step(rebuilt, id):
 def variance_at_its_test(rebuilt):
     """Of 1 and 5: it is 4 if right, and 8 by the wrong draft."""
     namespace = {}
-    namespace.update(notebook_builtins(namespace))
     shell = Shell(namespace, Limits())
+    namespace.update(notebook_builtins(shell.magics))
     for each in rebuilt.steps[: rebuilt.steps.index(step(rebuilt, "test_variance"))]:
         if each.runs:
-            shell.run(each.text, (), False, lambda position: None)
+            shell.run(each.code, (), False, lambda position: None)
     return namespace["variance"]([1, 5])
 
 
@@ -58,6 +58,7 @@ def variance_at_its_test(rebuilt):
         ("helper(x)", "def same(f):\n    return f\n@same\ndef helper(x):\n    return np.var(x)"),
         ("helper(x)", "helper = np.std\nhelper = np.var"),
         ("np.var(x) + simulate(lambda u: 0, np.random.default_rng(0))", "pass"),
+        ("helper(x)", "np.mean?\ndef helper(x):\n    return np.var(x)"),
     ],
 )
 def test_what_an_answer_needs_may_stand_below_its_test(work, mend, body, below):

@@ -59,4 +59,4 @@ def test_a_tests_own_function_travels_as_a_handle_and_numpys_by_name():
 def test_statements_around_a_syntax_error_survive_with_their_line_numbers():
     source = 'a = """\ntext\n"""\nb = (\n@wrap\ndef c():\n    pass\n%ls\nif a:\n    1\nelse:\n    2'
     found = [(type(each).__name__, each.lineno) for each in statements(source)]
-    assert found == [("Assign", 1), ("SyntaxError", 4), ("FunctionDef", 6), ("Expr", 8), ("If", 9)]
+    assert found == [("Assign", 1), ("Unparsed", 4), ("FunctionDef", 6), ("Expr", 8), ("If", 9)]

@@ -12,6 +12,7 @@ from courselib.grading.build.dependencies import depended_on
 from courselib.grading.build.mutants import mutants
 from courselib.grading.build.record import Record
 from courselib.grading.engine.judge import Judge
+from courselib.grading.engine.runs import Work
 from courselib.grading.engine.scoring import CellScore
 from courselib.grading.result import Result
 from courselib.grading.specimens import (
@@ -23,7 +24,6 @@ from courselib.grading.specimens import (
 )
 from courselib.notebook.cells import Cell, Role
 from courselib.notebook.sections import section_titles
-from courselib.runner.session import Usage
 
 EMPTY_ANSWERS = ["return None", "return float('nan')", "return 0", "return 0.5", "return 1.0"]
 EMPTY_ANSWERS += ["return (1.0, 1.0)", "raise ValueError"]
@@ -179,7 +179,7 @@ class _Prover:
 
     def _right_faults(self, label: str, test: Cell, answer: Mapping[str, str]) -> Iterator[str]:
         """It must pass the examples and the spare cases too, or feedback would blame right code."""
-        (outcome,) = self._try(answer, [test], explain=True, doubt=True)
+        (outcome,) = self._try(answer, [test], explain=True, even_if_right=True)
         if failed := [aspect.name for aspect in outcome.verdict.aspects if not aspect.passed]:
             yield f"{label} is right, but {self.checks[test.id].name} fails {', '.join(failed)}"
         yield from (f"{label} is right, but is told: {text}" for text in outcome.verdict.messages)
@@ -196,16 +196,21 @@ class _Prover:
             yield f"{specimen.label} {taken}: it needs a public example that tells it apart"
 
     def _grade(self, answers: Mapping[str, str]) -> Result:
-        return self.judge.grade(submission(self.assignment, answers))
+        return self.judge.grade(submission(self.assignment, answers, self.notebook), self.notebook)
 
     def _try(
-        self, answers: Mapping[str, str], tests: Sequence[Cell], explain: bool, doubt: bool = False
+        self,
+        answers: Mapping[str, str],
+        tests: Sequence[Cell],
+        explain: bool,
+        even_if_right: bool = False,
     ) -> list[CellScore]:
         """Grade the model notebook with these answers changed, on these tests alone."""
-        steps = self.judge.rebuild(submission(self.assignment, {**self.model, **answers})).steps
+        data = submission(self.assignment, {**self.model, **answers}, self.notebook)
+        steps = self.judge.rebuild(data, self.notebook).steps
         last = max(at for at, step in enumerate(steps) if step.cell in tests)
-        steps, usage = steps[: last + 1], Usage()
-        outcomes = self.judge.score(steps, usage, only=tests)
+        work = Work(steps[: last + 1])
+        self.judge.runs.score(work, only=tests)
         if explain:
-            self.judge.explain(steps, usage, outcomes, doubt)
-        return list(outcomes.values())
+            self.judge.runs.explain(work, even_if_right)
+        return list(work.scores.values())

@@ -1,23 +1,18 @@
-"""Grades one submission: a pure function from its bytes to a result.
-
-The notebook is run twice, in separate processes. The first run meets the hidden cases and yields
-only points. The second meets only public cases, and yields the outputs and the explanations. So
-nothing that a student is shown can hold a hidden case.
-"""
+"""Grades one notebook: a pure function from its bytes, and the files beside it, to a result."""
 
 import hashlib
 import json
 import traceback
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from courselib.checks.check import Check
-from courselib.checks.verdict import Verdict
 from courselib.course import CourseError
 from courselib.grading.assignment import Assignment
+from courselib.grading.engine.plain_scoring import PlainScorer
 from courselib.grading.engine.rebuilt import as_notebook
+from courselib.grading.engine.runs import Runs, Work, setups
 from courselib.grading.engine.scoring import CellScore, Scorer
 from courselib.grading.result import Problem, Result, Written
 from courselib.grading.specimens import model_answers, submission
@@ -25,14 +20,15 @@ from courselib.notebook.cells import Cell, Role
 from courselib.notebook.reading import Ungradable, read_cells
 from courselib.notebook.repair import Rebuilt, Step, answers_under_test, rebuild
 from courselib.runner import sandbox
-from courselib.runner.child.shell import Output
+from courselib.runner.gaps import Lack
 from courselib.runner.launch import GraderFault, Launcher
 from courselib.runner.limits import Limits
-from courselib.runner.session import Session, TooLong, Usage
+from courselib.runner.sandbox.proof import confinement_fault
+from courselib.runner.session import TooLong
 
 
-def require_confinement() -> None:
-    if reason := sandbox.unavailable():
+def require_confinement(fault: str | None = None) -> None:
+    if reason := fault or sandbox.unavailable():
         raise CourseError(
             f"Students' code cannot be confined here ({reason}), so nothing was run: grade on a "
             "recent Linux, or add --unconfined to run it with your own access to files and network."
@@ -40,7 +36,8 @@ def require_confinement() -> None:
 
 
 class Judge:
-    """Entering it proves that the model answers pass, so no student meets a broken test."""
+    """Entering it proves that confinement holds and that the model answers pass, so no student
+    meets a broken grader or a broken test."""
 
     def __init__(self, assignment: Assignment, limits: Limits, confined: bool = True) -> None:
         self.assignment, self.limits, self.confined = assignment, limits, confined
@@ -48,135 +45,117 @@ class Judge:
     def __enter__(self) -> "Judge":
         if self.confined:
             require_confinement()
-        private = [self.assignment.course.root, Path.home()]
-        self.launcher = Launcher(self.limits, self.confined, private)
+        assignment, plain = self.assignment, PlainScorer(self.assignment)
+        preloaded = {
+            p for each in setups(assignment, plain.hidden).values() for p in each.preloaded
+        }
+        private = [assignment.course.root, Path.home()]
+        self.launcher = Launcher(self.limits, self.confined, private, preloaded)
         with ExitStack() as on_failure:
             on_failure.callback(self.launcher.close)
-            self._prove_model_answers()
+            try:
+                self.scorer = Scorer(assignment)
+                self.runs = Runs(assignment, self.launcher, plain, self.scorer)
+                if self.confined:
+                    sources = [
+                        assignment.course.source(assignment.name, n) for n in assignment.notebooks
+                    ]
+                    require_confinement(confinement_fault(self.launcher, sources[:1]))
+                for notebook in assignment.notebooks:
+                    self._prove_model_answers(notebook)
+            except (SyntaxError, Ungradable, TooLong, GraderFault) as error:
+                cause = f" ({error.__cause__})" if error.__cause__ else ""
+                raise CourseError(f"{assignment.name} cannot be graded: {error}{cause}.") from error
             on_failure.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.launcher.close()
 
-    def grade(self, data: bytes) -> Result:
+    def grade(
+        self, data: bytes, notebook: str | None = None, files: Mapping[str, Path] | None = None
+    ) -> Result:
+        """Grade `data` as the assignment's notebook of this name, by default its first."""
         try:
-            return self._grade(self.rebuild(data))
+            rebuilt = self.rebuild(data, notebook)
+            work = Work(rebuilt.steps, files or {})
+            self.runs.both(work)
+            return replace(self._result(work), repairs=rebuilt.repairs)
         except Ungradable as error:
             return Result(review=str(error))
         except TooLong as error:
             return Result(review=f"the notebook {error}")
-        except (GraderFault, Exception) as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
             self.launcher.reset()
             cause = str(error) if isinstance(error, GraderFault) else type(error).__name__
             return Result(review=f"the grader failed, not the student: {cause}", retry=True)
 
-    def rebuild(self, data: bytes) -> Rebuilt:
-        return rebuild(self.assignment.cells, read_cells(data))
+    def rebuild(self, data: bytes, notebook: str | None = None) -> Rebuilt:
+        notebooks = self.assignment.notebooks
+        return rebuild(notebooks[notebook or next(iter(notebooks))], read_cells(data))
 
-    def score(
-        self, steps: Sequence[Step], usage: Usage, only: Collection[Cell] | None = None
-    ) -> dict[Step, CellScore]:
-        """The first run, as far as the last test."""
-        tests = [s for s in steps if s.cell and s.cell.role is Role.TEST]
-        waiting = {step for step in tests if only is None or step.cell in only}
-        outcomes: dict[Step, CellScore] = {}
-        wrong_so_far: dict[str, Check] = {}
-        with Session(self.launcher, usage) as session:
-            self.scorer.hidden.begin(session)
-            for step in steps:
-                if step.cell and step in waiting:
-                    outcomes[step] = self.scorer.score(step.cell, session, wrong_so_far)
-                elif step.runs and len(outcomes) < len(waiting):
-                    session.run_cell(step.text, keep=False)
-        return outcomes
-
-    def explain(
-        self,
-        steps: Sequence[Step],
-        usage: Usage,
-        outcomes: dict[Step, CellScore],
-        doubt: bool = False,
-    ) -> dict[Step, list[Output]]:
-        """The second run. It completes each outcome's verdict, and gives every cell's outputs.
-
-        With `doubt`, full marks too must stand the public examples and every spare case.
-        """
-        outputs = {}
-        since_last_test: list[Output] = []
-        with Session(self.launcher, usage) as session:
-            self.scorer.public.begin(session)
-            for step in steps:
-                if step.cell and (outcome := outcomes.get(step)):
-                    if doubt or outcome.earned < step.cell.points:
-                        outcome.verdict = self.scorer.explain(step.cell, session, outcome)
-                        outcome.verdict = _with_syntax_errors(outcome.verdict, since_last_test)
-                    since_last_test = []
-                    outputs[step] = [("text", str(outcome.verdict) or "Passed.")]
-                elif step.runs:
-                    outputs[step] = session.run_cell(step.text, keep=True)
-                    since_last_test += outputs[step] if step.cell else []
-        return outputs
-
-    def _grade(self, rebuilt: Rebuilt) -> Result:
-        usage = Usage()
-        outcomes = self.score(rebuilt.steps, usage)
-        outputs = self.explain(rebuilt.steps, usage, outcomes)
-        steps = {step.cell.id: step for step in rebuilt.steps if step.cell}
-        cells = self.assignment.cells
-        problems, written = [], []
+    def _result(self, work: Work) -> Result:
+        steps = {step.cell.id: step for step in work.steps if step.cell}
+        cells = self.assignment.notebooks[work.notebook]
+        problems, written, unjudged = [], [], {}
         for place, cell in enumerate(cells):
             step = steps[cell.id]
             if cell.role is Role.TEST:
-                code = dict.fromkeys(
-                    steps[cells[p].id].text for p in answers_under_test(cells, place)
+                answers = (steps[cells[p].id].text for p in answers_under_test(cells, place))
+                problem = self._problem(
+                    cell, work.scores[step], "\n\n".join(dict.fromkeys(answers))
                 )
-                problems.append(self._problem(cell, outcomes[step], "\n\n".join(code)))
+                if step in work.gaps and cell.points:
+                    unjudged[problem.title] = work.gaps[step]
+                else:
+                    problems.append(problem)
             elif cell.role in (Role.WRITTEN, Role.TASK):
                 written.append(_written(cell, step))
-        notebook = as_notebook(self.assignment, rebuilt.steps, outputs)
+        # The first run chose these names, so one that is not public could spell a hidden case.
+        code = "\n".join(step.code for step in work.steps)
+        public = {g.name for g in unjudged.values() if g.name in work.public_gaps or g.name in code}
+        causes: dict[str, list[str]] = {}
+        for title, gap in unjudged.items():
+            causes.setdefault(gap.cause(named=gap.name in public), []).append(title)
+        lacking = {gap.name for gap in unjudged.values() if gap.lack is Lack.PACKAGE}
         return Result(
             tuple(problems),
             tuple(written),
-            rebuilt.repairs,
-            notebooks={cells[0].notebook: notebook},
+            review="; ".join(f"the answer to {', '.join(t)} {c}" for c, t in causes.items())
+            or None,
+            retry=bool(unjudged),
+            missing_packages=tuple(sorted(lacking & public)),
+            notebooks={work.notebook: as_notebook(self.assignment, work.steps, work.outputs)},
         )
 
-    def _problem(self, cell: Cell, outcome: CellScore, code: str) -> Problem:
+    def _problem(self, cell: Cell, score: CellScore, code: str) -> Problem:
         check = self.scorer.checks.get(cell.id)
         title = check.name if check else cell.id
-        return Problem(cell.id, title, cell.points, outcome.earned, outcome.verdict, code)
+        return Problem(cell.id, title, cell.points, score.earned, score.verdict, code)
 
-    def _prove_model_answers(self) -> None:
-        name = self.assignment.name
-        try:
-            self.scorer = Scorer(self.assignment)
-            steps = self.rebuild(submission(self.assignment, model_answers(self.assignment))).steps
-            outcomes = self.score(steps, Usage())
-        except (SyntaxError, Ungradable, TooLong, GraderFault) as error:
-            cause = f" ({error.__cause__})" if error.__cause__ else ""
-            raise CourseError(f"{name} cannot be graded: {error}{cause}.") from error
-        for step, outcome in outcomes.items():
-            if step.cell and outcome.earned < step.cell.points:
-                failed = [aspect.name for aspect in outcome.verdict.aspects if not aspect.passed]
-                errors = traceback.format_exception_only(outcome.error) if outcome.error else []
-                why = [*failed, *outcome.verdict.messages, outcome.stop, *map(str.strip, errors)]
+    def _prove_model_answers(self, notebook: str) -> None:
+        model = submission(self.assignment, model_answers(self.assignment), notebook)
+        work = Work(self.rebuild(model, notebook).steps)
+        self.runs.score(work)
+        for step, score in work.scores.items():
+            if step.cell and score.earned < step.cell.points:
+                failed = [aspect.name for aspect in score.verdict.aspects if not aspect.passed]
+                errors = traceback.format_exception_only(score.error) if score.error else []
+                why = [*failed, *score.verdict.messages, score.stop, *map(str.strip, errors)]
+                if step in work.gaps:
+                    why.append(f"it {work.gaps[step].cause()}")
                 raise CourseError(
-                    f"{name} cannot be graded: its own solution earns {outcome.earned:g} of "
-                    f"{step.cell.points:g} points in test cell {step.cell.id} "
+                    f"{self.assignment.name} cannot be graded: its own solution earns "
+                    f"{score.earned:g} of {step.cell.points:g} points in test cell {step.cell.id} "
                     f"({'; '.join(filter(None, why)) or 'are the points of the aspects right?'})."
                 )
+        self.runs.learn_from_model(work)
 
 
 def _written(cell: Cell, step: Step) -> Written:
     text = step.text if cell.role is Role.WRITTEN else ""
     attached = json.dumps(step.attachments, sort_keys=True).encode()
     pictures = hashlib.sha256(attached).hexdigest() if step.attachments else ""
-    return Written(cell.id, cell.points, text, text != cell.starter, pictures)
-
-
-def _with_syntax_errors(verdict: Verdict, outputs: Sequence[Output]) -> Verdict:
-    """They are the usual reason why a function is not defined."""
-    errors = [text for kind, text in outputs if kind == "error" and text.startswith("SyntaxError")]
-    said = tuple(f"Your answer cell has a {error}." for error in errors[:1])
-    return replace(verdict, messages=verdict.messages + said)
+    return Written(cell.id, cell.points, text, text != cell.starter, pictures, step.is_blank)

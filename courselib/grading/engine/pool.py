@@ -115,7 +115,7 @@ def _grade(key: str, folder: Path) -> tuple[str, Result]:
         raise _judge
     try:
         submission = choose(folder, _judge.assignment, _judge.limits)
-        return key, submission.complete(_judge.grade(submission.path.read_bytes()))
+        return key, submission.grade(_judge.assignment, _judge.grade)
     except Ungradable as error:
         return key, Result(review=str(error))
     except OSError as error:

@@ -6,7 +6,8 @@ from typing import Any
 
 from courselib.grading.assignment import Assignment
 from courselib.notebook.repair import Step
-from courselib.runner.child.shell import Output
+from courselib.notebook.writing import cell_node, notebook_node
+from courselib.runner.child.screen import Output
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]*")
 
@@ -16,19 +17,14 @@ def as_notebook(
 ) -> dict[str, Any]:
     cells = []
     for number, step in enumerate(steps, start=1):
-        cell: dict[str, Any] = {
-            "id": (step.cell and step.cell.jupyter_id) or f"cell-at-{number}",
-            "cell_type": step.kind,
-            "metadata": step.cell.metadata if step.cell else {},
-            "source": step.text,
-        }
+        id = step.cell.jupyter_id if step.cell else f"cell-at-{number}"
+        cell = cell_node(id, step.kind, step.text, step.cell.metadata if step.cell else {})
         if step.kind == "code":
-            shown = [_output(*output) for output in outputs.get(step, ())]
-            cell |= {"execution_count": None, "outputs": shown}
+            cell["outputs"] = [_output(*output) for output in outputs.get(step, ())]
         elif step.attachments:
             cell["attachments"] = step.attachments
         cells.append(cell)
-    return {"cells": cells, "metadata": assignment.metadata, "nbformat": 4, "nbformat_minor": 5}
+    return notebook_node(cells, assignment.metadata)
 
 
 def _output(kind: str, content: str) -> dict[str, Any]:

@@ -11,14 +11,13 @@ from courselib.checks.check import Check
 from courselib.checks.diagnosis import Symptoms
 from courselib.checks.marking import mark, review
 from courselib.checks.rules import REFERENCE, RuledOut, explain
-from courselib.checks.subject import Stopped
 from courselib.checks.verdict import Verdict
 from courselib.grading.assignment import Assignment
 from courselib.grading.engine.answer_key import symptoms
 from courselib.grading.specimens import specimens
 from courselib.notebook.cells import Cell
 from courselib.runner.launch import GraderFault
-from courselib.runner.session import Session
+from courselib.runner.session import Session, TooLong
 from courselib.runner.trusted_tests import TrustedTests, describe_failure
 
 
@@ -36,8 +35,9 @@ class Scorer:
 
     def __init__(self, assignment: Assignment) -> None:
         self.specimens = specimens(assignment)
-        self.hidden = TrustedTests(assignment.cells, hidden=True)
-        self.public = TrustedTests(assignment.cells, hidden=False)
+        files = assignment.files | assignment.hidden_files
+        self.hidden = TrustedTests(assignment.cells, files, hidden=True)
+        self.public = TrustedTests(assignment.cells, assignment.files, hidden=False)
         self.checks: dict[str, Check] = {}
         self._symptoms: dict[str, list[Symptoms]] = {}
 
@@ -58,7 +58,9 @@ class Scorer:
                 Verdict(messages=(explain(RuledOut(REFERENCE)),)),
                 error,
             )
-        except (Exception, SystemExit, Stopped) as error:
+        except (GraderFault, TooLong, KeyboardInterrupt):
+            raise
+        except BaseException as error:  # pytest's failures are no Exceptions
             outcome.verdict, outcome.error = Verdict(), error
         else:
             swallowed_a_stop = session.stops and not outcome.verdict.aspects
@@ -78,7 +80,9 @@ class Scorer:
         session.begin_problem()
         try:
             self.public.run(cell, host)
-        except (Exception, SystemExit, Stopped, RuledOut) as error:
+        except (GraderFault, TooLong, KeyboardInterrupt):
+            raise
+        except BaseException as error:
             found.append(describe_failure(error, cell))
         told = found[-1]
         messages = tuple(dict.fromkeys(verdict.messages + told.messages))

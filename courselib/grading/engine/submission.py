@@ -1,14 +1,15 @@
-"""Which of a student's files is the notebook to grade."""
+"""Which of a student's files are the notebooks to grade, and which lie beside them."""
 
-import re
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from pathlib import Path
 
-from courselib.files import EXCHANGE_FILES
+from courselib.files import EXCHANGE_FILES, is_litter
 from courselib.grading.assignment import Assignment
 from courselib.grading.result import Result
-from courselib.notebook.cells import Role
+from courselib.grading.specimens import submission as generated
+from courselib.notebook.cells import Cell, Role
 from courselib.notebook.reading import Ungradable, read_cells
 from courselib.notebook.repair import MAYBE_ELSEWHERE, rebuild
 from courselib.runner.limits import Limits
@@ -19,19 +20,34 @@ _DISGUISES = (".json", ".txt", "")
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".png", ".jpg", ".jpeg", ".heic", ".md", ".tex")
 
 
+Grade = Callable[[bytes, str, Mapping[str, Path]], Result]
+
+
 @dataclass(frozen=True)
 class Submission:
-    path: Path
+    notebooks: dict[str, Path]  # by the assignment's name for each; one not handed in is absent
     notes: tuple[str, ...] = ()
-    documents: tuple[Path, ...] = ()  # handed in beside it
+    files: list[Path] = field(default_factory=list)  # all that was handed in
+
+    def grade(self, assignment: Assignment, grade_notebook: Grade) -> Result:
+        results = {}
+        for name in assignment.notebooks:
+            path = self.notebooks.get(name)
+            data = path.read_bytes() if path else generated(assignment, {}, name)
+            results[name] = grade_notebook(data, name, self._beside(path, data) if path else {})
+        return self.complete(_joined(results))
 
     def complete(self, result: Result) -> Result:
         """Add what the notebook alone cannot tell: a blank answer may be in a scan beside it."""
         notes, written = self.notes, result.written
-        blank = {each.id: MAYBE_ELSEWHERE for each in written if not each.answered}
-        blank |= {each.id: each.text for each in written if each.text.startswith(MAYBE_ELSEWHERE)}
-        if self.documents and blank:
-            where = _names(list(self.documents))
+        documents = [path for path in self.files if path.suffix.lower() in _DOCUMENTS]
+        blank = {
+            w.id: w.text if w.answered else MAYBE_ELSEWHERE
+            for w in written
+            if w.cell_is_blank or not w.answered
+        }
+        if documents and blank:
+            where = _names(documents)
             notes += (f"blank, but the answer may be in {where}: {', '.join(blank)}",)
             written = tuple(
                 replace(each, text=f"{blank[each.id]}\n\nSee {where}.", answered=True)
@@ -40,6 +56,13 @@ class Submission:
                 for each in written
             )
         return replace(result, written=written, repairs=notes + result.repairs)
+
+    def _beside(self, notebook: Path, data: bytes) -> dict[str, Path]:
+        """Their files by their paths from the notebook. An LMS may have parted them from it."""
+        wanted = [path for path in self.files if path.suffix != ".ipynb" or b".ipynb" in data]
+        near = [path for path in wanted if path.is_relative_to(notebook.parent)]
+        apart = {path.name: path for path in wanted if not path.is_relative_to(notebook.parent)}
+        return apart | {path.relative_to(notebook.parent).as_posix(): path for path in near}
 
 
 def choose(folder: Path, assignment: Assignment, limits: Limits) -> Submission:
@@ -57,15 +80,58 @@ def choose(folder: Path, assignment: Assignment, limits: Limits) -> Submission:
     for path in notebooks:
         if path.stat().st_size > limits.notebook_mb * 2**20:
             raise Ungradable(f"{path.name} is larger than {limits.notebook_mb} MB")
-    chosen = notebooks[0] if len(notebooks) == 1 else _the_one_worked_on(notebooks, assignment)
-    _require_no_module(chosen, files)
+    # A released file that comes back is no work of theirs.
+    own = [path for path in files if path.name not in {Path(n).name for n in assignment.files}]
+    if len(assignment.notebooks) > 1:
+        return replace(_choose_several(notebooks, own, assignment), files=own)
+    ((name, cells),) = assignment.notebooks.items()
+    chosen = notebooks[0] if len(notebooks) == 1 else _the_one_worked_on(notebooks, cells)
+    if chosen is None:
+        raise Ungradable(f"none of {_names(notebooks)} is this assignment's notebook")
     notes = []
     if others := [path for path in notebooks if path != chosen]:
         notes.append(f"graded {chosen.name}; no other work on it is in {_names(others)}")
-    elif chosen not in _expected(folder, assignment.name):
+    elif chosen not in (folder / f"{name}.ipynb", *_expected(folder, assignment.name)):
         notes.append(f"the notebook was handed in as {chosen.relative_to(folder).as_posix()}")
-    documents = tuple(path for path in files if path.suffix.lower() in _DOCUMENTS)
-    return Submission(chosen, tuple(notes), documents)
+    return Submission({name: chosen}, tuple(notes), own)
+
+
+def _choose_several(notebooks: list[Path], files: list[Path], assignment: Assignment) -> Submission:
+    """One that is not there counts as blank, as in nbgrader, unless another file might be it."""
+    chosen: dict[str, Path] = {}
+    notes = []
+    for name, cells in assignment.notebooks.items():
+        if not any(cell.role in (Role.ANSWER, Role.WRITTEN) for cell in cells):
+            continue
+        free = [p for p in notebooks if p.stem == name or p.stem not in assignment.notebooks]
+        free = [path for path in free if path not in chosen.values()]
+        if path := _the_one_worked_on(free, cells):
+            chosen[name] = path
+            if path.stem != name:
+                notes.append(f"{name}.ipynb was handed in as {path.name}")
+            continue
+        if doubtful := [p for p in files if p.stem == name or p.suffix.lower() == ".pdf"]:
+            raise Ungradable(f"{name}.ipynb is not among the files, unless as {_names(doubtful)}")
+        notes.append(f"{name}.ipynb was not handed in")
+    if not chosen:
+        raise Ungradable(f"none of {_names(notebooks)} is a notebook of this assignment")
+    return Submission(chosen, tuple(notes))
+
+
+def _joined(results: Mapping[str, Result]) -> Result:
+    if len(results) == 1:
+        return next(iter(results.values()))
+    parts = results.values()
+    return Result(
+        tuple(problem for part in parts for problem in part.problems),
+        tuple(answer for part in parts for answer in part.written),
+        tuple(f"{name}: {note}" for name, part in results.items() for note in part.repairs),
+        "; ".join(f"{name}: {part.review}" for name, part in results.items() if part.review)
+        or None,
+        retry=any(part.retry for part in parts),
+        missing_packages=tuple(sorted({name for part in parts for name in part.missing_packages})),
+        notebooks={name: each for part in parts for name, each in part.notebooks.items()},
+    )
 
 
 def _expected(folder: Path, assignment: str) -> list[Path]:
@@ -85,36 +151,20 @@ def _may_be_notebook(path: Path) -> bool:
         return b"{" in file.read(16)
 
 
-def _require_no_module(notebook: Path, files: list[Path]) -> None:
-    """Only the notebook is run, so right work that lies in a file beside it would score 0."""
-    modules = {path.stem for path in files if path.suffix == ".py"}
-    if not modules:
-        return
-    code = "\n".join(cell.text for cell in read_cells(notebook.read_bytes()) if cell.kind == "code")
-    used = re.findall(r"^[ \t]*(?:import|from|%run(?: -i)?) +(\w+)", code, re.MULTILINE)
-    written = re.findall(r"^%%(?:write)?file +(\w+)\.py", code, re.MULTILINE)
-    if name := min((modules & set(used)) - set(written), default=None):
-        raise Ungradable(
-            f"the notebook uses {name}.py, which was handed in beside it; put that file's text in "
-            f"a first cell, under the line %%writefile {name}.py"
-        )
-
-
 def _files(folder: Path) -> list[Path]:
     """A link is never followed: it could lead to the solutions or to another student's work."""
     files = []
     for path in sorted(folder.iterdir()):
-        if (
-            path.name.startswith((".", "__MACOSX"))
-            or path.name in EXCHANGE_FILES
-            or path.is_symlink()
-        ):
+        if is_litter(path.name) or path.name in EXCHANGE_FILES or path.is_symlink():
             continue
-        files += _files(path) if path.is_dir() else [path] * path.is_file()
+        if path.is_dir():
+            files += _files(path)
+        elif path.is_file():
+            files.append(path)
     return files
 
 
-def _the_one_worked_on(notebooks: list[Path], assignment: Assignment) -> Path:
+def _the_one_worked_on(notebooks: list[Path], cells: Sequence[Cell]) -> Path | None:
     """Lectures, other assignments, the untouched release and exact copies are no rivals."""
     versions: dict[tuple[str, ...], Path] = {}
     damaged = []
@@ -122,10 +172,11 @@ def _the_one_worked_on(notebooks: list[Path], assignment: Assignment) -> Path:
         try:
             handed = read_cells(path.read_bytes())
         except Ungradable as error:
-            damaged += [f"{path.name}: {error}"] * (path.stat().st_size > 0)
+            if path.stat().st_size:
+                damaged.append(f"{path.name}: {error}")
             continue
         try:
-            steps = rebuild(assignment.cells, handed).steps
+            steps = rebuild(cells, handed).steps
         except Ungradable:
             continue
         theirs = (s for s in steps if not s.cell or s.cell.role in (Role.ANSWER, Role.WRITTEN))
@@ -136,12 +187,10 @@ def _the_one_worked_on(notebooks: list[Path], assignment: Assignment) -> Path:
             f"of {_names(notebooks)}, one that may be the submission is unreadable ({damaged[0]})"
         )
     candidates = [path for work, path in versions.items() if work] or list(versions.values())
-    if not candidates:
-        raise Ungradable(f"none of {_names(notebooks)} is this assignment's notebook")
     if len(candidates) > 1:
         raise Ungradable(f"{_names(candidates)} differ, and each could be the submission")
-    return candidates[0]
+    return next(iter(candidates), None)
 
 
 def _names(paths: list[Path]) -> str:
-    return ", ".join([path.name for path in paths[:5]] + ["..."] * (len(paths) > 5))
+    return ", ".join(path.name for path in paths[:5]) + (", ..." if len(paths) > 5 else "")

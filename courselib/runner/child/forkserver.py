@@ -1,45 +1,38 @@
 """The program that becomes a student's process. It is run by its path, not imported.
 
-It loads the scientific stack once and then forks a student's process on each request. It never
-holds the reference, a test or anyone's work. Without fork it serves one student itself.
+It loads the packages that are asked for once, and forks a student's process on each request. It
+never holds the reference, a test or anyone's work. Without fork it serves one student itself.
 """
 
 import gc
 import importlib
 import json
 import os
+import pkgutil
 import shutil
 import signal
 import socket
 import struct
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
 NUMBER = struct.Struct("<i")
-WARM = (
-    "numpy.random",
-    "scipy.stats",
-    "scipy.optimize",
-    "scipy.special",
-    "scipy.integrate",
-    "matplotlib.pyplot",
-    "matplotlib.backends.backend_agg",
-    "IPython.core.inputtransformer2",
-    "IPython.display",
-)
 
 
 def main(config: dict[str, Any]) -> None:
+    pipes = [os.dup(0), os.dup(1)] if config["control"] is None else []
+    _silence()
+    gc.disable()  # importing makes little garbage, and looking for it takes a tenth of the time
     # A bare package, since courselib's own __init__ leads to the reference.
     sys.modules["courselib"] = package = ModuleType("courselib")
     package.__path__ = [str(Path(__file__).parents[2])]
     from courselib.runner import sandbox
-    from courselib.runner.child import reference_stub, server
+    from courselib.runner.child import habits, reference_stub, server
     from courselib.runner.limits import Limits
 
     importlib.import_module("courselib.datasets")
@@ -47,10 +40,8 @@ def main(config: dict[str, Any]) -> None:
     confine: Callable[[], None] = lambda: None  # noqa: E731
     if config["confined"]:
         confine = sandbox.prepare(scratch, [Path(p) for p in config["private"]], limits)
-    if config["control"] is not None:
-        for name in WARM:
-            importlib.import_module(name)
     reference_stub.install()
+    _preload(["numpy.random", *config["preloaded"]])
 
     def become_student(descriptors: list[int]) -> NoReturn:
         os.chdir(scratch)
@@ -60,28 +51,39 @@ def main(config: dict[str, Any]) -> None:
             os.environ[name] = str(scratch)
         tempfile.tempdir = str(scratch)
         sys.argv = ["notebook"]
+        gc.enable()
         confine()
+        if config["confined"]:
+            habits.ignore_modes_and_times(scratch)
+        elif config["rehearsal"]:
+            habits.rehearse_confinement()
         server.serve_forever(*map(os.fdopen, descriptors, ("rb", "wb")), limits)  # type: ignore[call-arg,arg-type]
 
     if config["control"] is None:
-        pipes = [os.dup(0), os.dup(1)]
-        _silence()
         become_student(pipes)
-    gc.freeze()  # so that a child's collections do not copy every page
     try:
         _fork_on_request(socket.socket(fileno=config["control"]), become_student)
     finally:
         shutil.rmtree(scratch.parent, ignore_errors=True)
 
 
+def _preload(paths: Iterable[str]) -> None:
+    for path in paths:
+        with suppress(Exception):  # the notebook will meet the same error where it belongs
+            pkgutil.resolve_name(path)
+    gc.freeze()  # so that a child's collections do not copy every page
+
+
 def _fork_on_request(control: socket.socket, become: Callable[[list[int]], NoReturn]) -> None:
-    """Each round: two pipes come in and a pid goes out; a byte comes in and a status goes out."""
-    while descriptors := socket.recv_fds(control, 1, 2)[1]:
+    """Each round: two pipes and a list of modules come in, and a pid goes out; then a byte comes
+    in, and a status goes out."""
+    while (request := socket.recv_fds(control, NUMBER.size, 2))[0]:
+        (length,), descriptors = NUMBER.unpack(request[0]), request[1]
+        _preload(json.loads(control.recv(length, socket.MSG_WAITALL)))
         if (pid := os.fork()) == 0:
             try:
                 control.close()
                 os.setsid()
-                _silence()
                 become(descriptors)
             finally:
                 os._exit(1)

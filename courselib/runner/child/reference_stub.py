@@ -7,14 +7,18 @@ reported as a broken rule.
 import ast
 import sys
 from collections.abc import Iterator
+from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from courselib.checks import rules
+from courselib.runner.sandbox.paths import OPEN_PARTS
 
+_PACKAGE = Path(__file__).parents[2]
 NOTICE = "courselib's reference is not available while grading"
 
 
@@ -41,7 +45,12 @@ class Withheld:
 
 class _Finder(MetaPathFinder, Loader):
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self, is_package=True) if name.startswith("courselib.") else None
+        package, part, *inner = [*name.split("."), ""]
+        if package != "courselib" or (part in OPEN_PARTS and any(inner)):
+            return None
+        if part in OPEN_PARTS:  # by its path, since confinement hides the folder that holds it
+            return spec_from_file_location(name, _PACKAGE / part / "__init__.py")
+        return ModuleSpec(name, self, is_package=True)
 
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__getattr__"] = _attribute
@@ -53,17 +62,21 @@ def _attribute(name: str) -> Withheld:
     return Withheld()
 
 
-def _public_names() -> list[str]:
+def _part_or_attribute(name: str) -> Any:
+    return import_module(f"courselib.{name}") if name in OPEN_PARTS else _attribute(name)
+
+
+def public_names() -> list[str]:
     """What `from courselib import *` binds. The reference is read as text, never imported."""
-    source = (Path(__file__).parents[2] / "inference" / "__init__.py").read_bytes()
+    source = (_PACKAGE / "inference" / "__init__.py").read_bytes()
     assignments = (node for node in ast.parse(source).body if isinstance(node, ast.Assign))
     listed = next(node for node in assignments if ast.unparse(node.targets[0]) == "__all__")
     return [*ast.literal_eval(listed.value), "datasets"]
 
 
 def install() -> None:
-    """From now on, all of courselib that is not yet imported is withheld."""
+    """From now on, all of courselib but its open parts is withheld."""
     package = sys.modules["courselib"]
-    vars(package).update(__getattr__=_attribute, __all__=_public_names(), __path__=[])
+    vars(package).update(__getattr__=_part_or_attribute, __all__=public_names(), __path__=[])
     rules.ALWAYS_WATCHED.clear()  # the stand-in reports for itself
     sys.meta_path.insert(0, _Finder())

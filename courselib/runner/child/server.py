@@ -1,25 +1,28 @@
 """The student's end: it runs their cells and answers calls to their functions."""
 
-import bdb
+import ast
 import builtins
+import importlib
 import os
-import pdb
 import pkgutil
-import random
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from types import ModuleType
 from typing import IO, Any, NoReturn
 
-import numpy as np
-
+from courselib.checks import rules
 from courselib.checks.check import HOST
 from courselib.checks.rules import unwatched
-from courselib.checks.subject import call_watched, look_up, replaced
+from courselib.checks.subject import ERROR_WATCHERS, call_watched, look_up, replaced
 from courselib.checks.values import as_data
+from courselib.notebook.statements import Statement, Unparsed
 from courselib.runner import wire
 from courselib.runner.calls import Endpoint, Function, snapshot
+from courselib.runner.child import habits
+from courselib.runner.child.gap_spotting import gap_in
 from courselib.runner.child.shell import Shell, notebook_builtins
 from courselib.runner.limits import Limits
 
@@ -32,9 +35,10 @@ class Server(Endpoint):
         sys.modules["__main__"] = main = ModuleType("__main__")
         self.namespace = vars(main)
         self.namespace[HOST] = lambda check: None  # a copy of a check in their cells does nothing
-        self.shell = Shell(self.namespace, limits)
+        self.shell = Shell(self.namespace, limits, self.report_gap)
+        self.was_refused = False
         self.replacements = ExitStack()
-        self.pid = os.getpid()
+        self.pid, self.scratch = os.getpid(), Path.cwd()
 
     def pack(self, message: Any) -> bytes:
         if os.getpid() != self.pid:
@@ -42,7 +46,9 @@ class Server(Endpoint):
         return wire.pack_untrusted(as_data(message), self.export)
 
     def receive(self) -> Any:
-        return wire.unpack_trusted(wire.read(self.reader, limit=np.inf), self._judges_function)
+        return wire.unpack_trusted(
+            wire.read(self.reader, limit=float("inf")), self._judges_function
+        )
 
     def serve(self, verb: str, arguments: Sequence[Any]) -> None:
         def work() -> Any:
@@ -53,8 +59,24 @@ class Server(Endpoint):
 
         self.reply(work, (BaseException,))
 
-    def on_run(self, source: str, skip: set[int], keep: bool) -> Any:
-        return self.shell.run(source, skip, keep, lambda position: self.send("at", position))
+    def report_gap(self, error: BaseException, statement: Statement | None = None) -> None:
+        file_may_be_missing = self.was_refused or self.shell.magics.skipped_a_command
+        if gap := gap_in(error, file_may_be_missing):
+            self.was_refused |= gap[0] == "permission"
+            if isinstance(statement, Unparsed):
+                self.send("gap", *gap, statement.block)
+            else:
+                self.send("gap", *gap, ast.unparse(statement) if statement else "")
+
+    def on_guard(self, paths: set[str]) -> None:
+        self.shell.guard.watch(paths)
+
+    def on_run(self, source: str, skip: set[int], options: dict[str, Any]) -> Any:
+        return self.shell.run(source, skip, announce=self._announce, **options)
+
+    def on_test(self, source: str, skip: set[int], options: dict[str, Any]) -> Any:
+        with _in_folder(self.scratch, options.pop("files")):
+            return self.shell.test(source, skip, self._announce, **options)
 
     def on_get(self, name: str) -> Any:
         return look_up(self.namespace, name)
@@ -67,43 +89,53 @@ class Server(Endpoint):
         self.replacements.enter_context(replaced(self.namespace, functions))
 
     def on_call(
-        self, target: int | str, args: list[Any], kwargs: dict[str, Any], rules: list[str]
+        self, target: int | str, args: list[Any], kwargs: dict[str, Any], ruled_out: list[str]
     ) -> Any:
         named = isinstance(target, str)
         function = look_up(self.namespace, target) if named else self.exported[target]  # type: ignore[arg-type,index]
         changes = snapshot(args, kwargs)
-        return call_watched(function, args, kwargs, rules), changes()
+        return call_watched(function, args, kwargs, ruled_out), changes()
+
+    def _announce(self, position: int) -> None:
+        self.send("at", position)
 
     def _judges_function(self, handle: int) -> Function:
         return unwatched(lambda *args, **kwargs: self.call(handle, args, kwargs, ()))
 
 
+@contextmanager
+def _in_folder(folder: Path, files: Mapping[str, bytes]) -> Iterator[None]:
+    """Have these files there for a while, in place of any of the same name."""
+    paths = {folder / name: data for name, data in files.items()}
+    before = {path: path.read_bytes() for path in paths if path.is_file()}
+    for path, data in paths.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+        importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        for path in paths:
+            path.unlink(missing_ok=True)
+        for path, data in before.items():
+            path.write_bytes(data)
+
+
 def serve_forever(reader: IO[bytes], writer: IO[bytes], limits: Limits) -> NoReturn:
     try:
-        student = Server(reader, writer, limits)
-        vars(builtins).update(notebook_builtins(student.namespace))
-        sys.path.append(os.getcwd())  # noqa: PTH109
-        _disarm_debuggers()
-        _fix_chance()
-        student.send("done", "ready")
+        server = Server(reader, writer, limits)
+        vars(builtins).update(notebook_builtins(server.shell.magics))
+        warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
+        ERROR_WATCHERS.append(server.report_gap)
+        rules.watch_new_threads()
+        habits.import_from(server.scratch)
+        habits.disarm_debuggers()
+        habits.fix_chance()
+        server.send("done", "ready")
         while True:
-            verb, *arguments = student.receive()
-            student.serve(verb, arguments)
+            verb, *arguments = server.receive()
+            server.serve(verb, arguments)
     except MemoryError:
         os._exit(OUT_OF_MEMORY)
     finally:
         os._exit(1)
-
-
-def _disarm_debuggers() -> None:
-    """A breakpoint left in right code should not cost it its marks."""
-    sys.breakpointhook = lambda *args, **kwargs: None
-    for debugger in (bdb.Bdb, pdb.Pdb):
-        debugger.set_trace = lambda *args, **kwargs: None  # type: ignore[method-assign]
-
-
-def _fix_chance() -> None:
-    """Code that seeds nothing still gets the same score each time."""
-    random.seed(0)
-    np.random.seed(0)
-    vars(np.random.bit_generator)["randbits"] = random.Random(1).getrandbits

@@ -1,142 +1,261 @@
-"""Runs cells as a notebook would, with no one at the keyboard and nothing to install."""
+"""Runs cells as a notebook would, one statement at a time."""
 
 import ast
-import base64
+import builtins
 import codeop
+import inspect
 import io
 import linecache
+import numbers
 import re
 import sys
-import warnings
-from collections.abc import Callable, Collection, Mapping
-from contextlib import redirect_stderr, redirect_stdout
-from pathlib import Path
+import traceback
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from types import CodeType, FrameType
 from typing import Any
 
+import numpy as np
+
 from courselib.checks.expected import Raised
-from courselib.notebook.statements import Statement, statements
+from courselib.notebook.statements import Statement, Unparsed, statements
+from courselib.runner.child.guard import Guard, only_read, use_aliases
+from courselib.runner.child.magics import Magics
+from courselib.runner.child.screen import ErrorScreen, Output, Screen, take_figures
 from courselib.runner.limits import Limits
 
-Output = tuple[str, str]  # "text", "error" or "png", and its content
+Announce = Callable[[int], None]  # is told the position of each statement as it starts
+OnError = Callable[[BaseException, Statement | None], None]
 
-
-class Magics:
-    """Stands for `get_ipython()`. `%pip`, `!ls`, `%matplotlib` and the rest do nothing."""
-
-    def __init__(self, namespace: dict[str, Any]) -> None:
-        self.namespace = namespace
-
-    def run_line_magic(self, name: str, line: str) -> Any:
-        if name == "pylab":
-            exec("import matplotlib, numpy, pylab\nfrom pylab import *", self.namespace)
-        elif name == "run" and (script := Path(line.split()[-1])).suffix == ".py":
-            exec(script.read_text(encoding="utf-8"), self.namespace)
-        if name not in ("time", "prun"):
-            return None
-        body = ast.parse(line.strip()).body
-        run = eval if len(body) == 1 and isinstance(body[0], ast.Expr) else exec
-        return run(line.strip(), self.namespace, sys._getframe(1).f_locals)
-
-    def run_cell_magic(self, name: str, line: str, body: str) -> None:
-        if name in ("writefile", "file"):
-            Path(line.split()[-1]).write_text(body, encoding="utf-8")
-
-    def __getattr__(self, name: str) -> Callable[..., list[str]]:
-        return lambda *args, **kwargs: []
-
-
-class Screen(io.TextIOBase):
-    """Keeps the start of what a cell prints."""
-
-    encoding = "utf-8"
-
-    def __init__(self, room: int) -> None:
-        self.room = room
-        self.parts: list[str] = []
-
-    def write(self, text: str) -> int:
-        if self.room > 0:
-            self.parts.append(text[: self.room])
-            self.room -= len(text) or 1
-            if self.room <= 0:
-                self.parts.append("\n[the rest of the output is not kept]\n")
-        return len(text)
+_CAPTURE = re.compile(r"\A\s*%%capture(?: +--\S+)* +(\w+)")
 
 
 class Shell:
-    def __init__(self, namespace: dict[str, Any], limits: Limits) -> None:
-        self.namespace = namespace
-        self.limits = limits
+    def __init__(
+        self, namespace: dict[str, Any], limits: Limits, on_error: OnError = lambda *_: None
+    ) -> None:
+        self.namespace, self.limits, self.on_error = namespace, limits, on_error
+        self.guard, self.magics = Guard(namespace), Magics(namespace)
         self.figures_left = limits.figures
         self.compile = codeop.Compile()  # remembers `from __future__` between statements
-        self.cells_run = 0
+        self.compile.flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        self.screen = Screen()
+        self._streams: tuple[Any, Any] = self.screen, ErrorScreen(self.screen, self._heard)
+        self._is_staff: dict[str, bool] = {}  # for the name of each cell that has run
+        self._complained = False
+        self._inputs = [""]
+        self._outputs: dict[int, Any] = {}
+        namespace.update(In=self._inputs, _ih=self._inputs, Out=self._outputs)
 
     def run(
-        self, source: str, skip: Collection[int], keep: bool, announce: Callable[[int], None]
+        self,
+        source: str,
+        skip: Collection[int],
+        keep: bool,
+        announce: Announce,
+        staff: bool = False,
+        draw: bool = True,
     ) -> list[Output]:
         """Run every statement but those in `skip`. Outputs are made only if `keep` is set."""
-        self.cells_run += 1
-        name = f"<cell {self.cells_run}>"
-        linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
-        screen = Screen(self.limits.output_kb * 1000 * keep)
         errors: list[Output] = []
         parts = statements(source)
-        with redirect_stdout(screen), redirect_stderr(screen):
+        guarded: AbstractContextManager[None] = self.guard.staff_cell() if staff else nullcontext()
+        with self._cell(source, keep, staff) as name, guarded:
             for position, statement in enumerate(parts):
                 if position in skip:
                     continue
                 announce(position)
-                last = position == len(parts) - 1 and not source.rstrip().endswith(";")
-                if error := self._execute(statement, name, echo=keep and last):
-                    errors.append(("error", error))
+                try:
+                    value = self._execute(statement, name)
+                    if value is not None and statement is _displayed(parts, source):
+                        self.namespace["_"] = self._outputs[len(self._inputs) - 1] = value
+                        print(f"{value!r}\n" if keep else "", end="")
+                except MemoryError:
+                    raise  # what it took may still be held, so the process must start again
+                except BaseException as error:
+                    self.on_error(error, statement)
+                    errors.append(("error", f"{_describe(error)} (line {statement.lineno})"))
             announce(len(parts))
-            figures = self._figures(keep and len(parts) not in skip)
-        text = "".join(screen.parts)
-        return [("text", text)] * bool(text) + errors[:10] + figures
+            wanted = keep and len(parts) not in skip
+            figures = take_figures(self.figures_left if wanted else 0, draw)
+        self.figures_left -= len(figures)
+        text = "".join(self.screen.parts) if keep else ""
+        return [*([("text", text)] if text else []), *errors[:10], *figures]
 
-    def _execute(self, statement: Statement, name: str, echo: bool) -> str | None:
-        try:
-            if isinstance(statement, SyntaxError):
-                what = re.sub(r" \(detected at line \d+\)| on line \d+", "", statement.msg)
-                return f"SyntaxError: {what} (line {statement.lineno})"
-            if echo and isinstance(statement, ast.Expr):
-                code = self.compile(ast.Expression(statement.value), name, "eval")  # type: ignore[arg-type]
-                if (value := eval(code, self.namespace)) is not None:
-                    print(repr(value))
-            else:
-                exec(self.compile(ast.Module([statement], []), name, "exec"), self.namespace)  # type: ignore[arg-type]
-        except MemoryError:
-            raise  # what it took may still be held, so the process must start again
-        except BaseException as error:
-            raised = Raised.of(error)
-            return f"{raised.kinds[0]}: {raised.message} (line {statement.lineno})"
-        return None
-
-    def _figures(self, keep: bool) -> list[Output]:
-        pyplot = sys.modules.get("matplotlib.pyplot")
-        if pyplot is None or not pyplot.get_fignums():
-            return []
-        pictures = []
-        for number in pyplot.get_fignums()[: self.figures_left * keep]:
-            figure, stream = pyplot.figure(number), io.BytesIO()
+    def test(
+        self,
+        source: str,
+        skip: Collection[int],
+        announce: Announce,
+        tools: Collection[str],
+        data: Collection[str],
+        explain: bool,
+    ) -> dict[str, Any]:
+        """Run a test cell as far as its first error. The result has the fields of a `Trace`."""
+        parts = statements(source)
+        body = [part for part in parts if isinstance(part, ast.stmt)]
+        compared = _note_comparisons(body) if explain else []
+        self._complained, self.magics.in_test = False, True
+        with self._cell(source, keep=False, staff=True) as name, self.guard.staff_cell():
+            shadowed = self.guard.shadowed(tools, data)
+            use_aliases(body, shadowed)
+            value = None
+            trace: dict[str, Any] = {}
             try:
-                figure.savefig(
-                    stream, format="png", dpi=min(72, 900 / max(figure.get_size_inches()))
-                )
-            except Exception as error:
-                pictures.append(("error", f"{type(error).__name__}: {error}"[:500]))
-            else:
-                pictures.append(("png", base64.b64encode(stream.getvalue()).decode("ascii")))
-        self.figures_left -= len(pictures)
-        pyplot.close("all")
-        return pictures
+                with self.guard.unshadowing(shadowed):
+                    for position, statement in enumerate(parts[: min(skip, default=None)]):
+                        announce(position)
+                        value = self._execute(statement, name)
+                self._refuse_tampering(body)
+            except MemoryError:
+                raise
+            except BaseException as error:
+                self.on_error(error, None)
+                trace = _failure(error, name, compared) if explain else {"error": "it failed"}
+            take_figures(0, draw=False)
+        self.magics.in_test = False
+        shown = value if _displayed(parts, source) and not trace else None
+        return trace | _as_score(shown) | {"complained": self._complained}
+
+    @contextmanager
+    def _cell(self, source: str, keep: bool, staff: bool) -> Iterator[str]:
+        self.namespace["_i"] = self._inputs[-1]
+        self._inputs.append(source)
+        name = f"<cell {len(self._inputs) - 1}>"
+        self._is_staff[name] = staff
+        linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+        capture = _CAPTURE.match(source)
+        self.screen.clear(self.limits.output_kb * 1000 if keep or capture else 0)
+        outside, (sys.stdout, sys.stderr) = (sys.stdout, sys.stderr), self._streams
+        try:
+            yield name
+        finally:
+            if staff:  # it may have begun to capture what the next answer prints
+                self._streams = sys.stdout, sys.stderr
+            sys.stdout, sys.stderr = outside
+            if capture:
+                from IPython.utils.capture import CapturedIO
+
+                printed = io.StringIO("".join(self.screen.parts))
+                self.namespace[capture[1]] = CapturedIO(printed, io.StringIO(), [])
+
+    def _execute(self, statement: Statement, name: str) -> Any:
+        """The statement's value, if it is an expression."""
+        if isinstance(statement, Unparsed):
+            raise statement
+        if isinstance(statement, ast.Expr):
+            code = self.compile(ast.Expression(statement.value), name, "eval")  # type: ignore[arg-type]
+        else:
+            code = self.compile(ast.Module([statement], []), name, "exec")  # type: ignore[arg-type]
+        if not self._is_staff[name]:
+            self.guard.read_by_student.update(_names_in_functions(code))
+        value = eval(code, self.namespace)
+        if code.co_flags & inspect.CO_COROUTINE:
+            import asyncio
+
+            return asyncio.run(value)
+        return value
+
+    def _refuse_tampering(self, test: list[ast.stmt]) -> None:
+        tampered = [each for each in self.guard.replaced() if each[1] in only_read(test)]
+        for owner, name, original in tampered:
+            setattr(owner, name, original)
+        if tampered:
+            raise RuntimeError(f"the answer replaced {tampered[0][1]} while the test was running")
+
+    def _heard(self) -> None:
+        """nbgrader fails a test that writes to stderr. A warning or a student's print is free."""
+        frame: FrameType | None = sys._getframe()
+        while frame and frame.f_code.co_filename not in self._is_staff:
+            if frame.f_globals.get("__name__") in ("warnings", "_py_warnings"):
+                return
+            frame = frame.f_back
+        self._complained |= bool(frame and self._is_staff[frame.f_code.co_filename])
 
 
-def notebook_builtins(namespace: dict[str, Any]) -> Mapping[str, Any]:
+def notebook_builtins(magics: Magics) -> Mapping[str, Any]:
     """What a notebook has that a script lacks."""
-    warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
     return {
-        "get_ipython": lambda: Magics(namespace),
+        "get_ipython": lambda: magics,
         "display": lambda *values, **options: print(*map(repr, values), sep="\n"),
         "input": lambda prompt="": "",
     }
+
+
+def _displayed(parts: list[Statement], source: str) -> Statement | None:
+    """The statement whose value a notebook shows."""
+    ends_in_value = parts and isinstance(parts[-1], ast.Expr)
+    silenced = re.search(r";\s*(#.*\s*)*\Z", source[-500:])
+    return parts[-1] if ends_in_value and not silenced else None
+
+
+def _names_in_functions(code: CodeType) -> Iterator[str]:
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from inner.co_names
+            yield from _names_in_functions(inner)
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, Unparsed):
+        return "SyntaxError: " + re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
+    raised = Raised.of(error)
+    return f"{raised.kinds[0]}: {raised.message}" if raised.message else raised.kinds[0]
+
+
+def _note_comparisons(test: list[ast.stmt]) -> list[Any]:
+    """Make each bare `assert a == b` keep its two sides in the list that is returned."""
+    sides: list[Any] = []
+
+    def note(value: Any) -> Any:
+        sides[:] = [*sides[-1:], value]
+        return value
+
+    vars(builtins)["__compared__"] = note
+    for node in (node for statement in test for node in ast.walk(statement)):
+        match node:
+            case ast.Assert(ast.Compare(left, [_], [right]) as comparison, None):
+                comparison.left, comparison.comparators = _noted(left), [_noted(right)]
+                node.msg = ast.copy_location(ast.Constant(_COMPARED), node)
+    return sides
+
+
+_COMPARED = "the comparison is false"
+
+
+def _noted(side: ast.expr) -> ast.expr:
+    call = ast.Call(ast.Name("__compared__", ast.Load()), [side], [])
+    return ast.fix_missing_locations(ast.copy_location(call, side))
+
+
+def _failure(error: BaseException, name: str, compared: list[Any]) -> dict[str, Any]:
+    lines = [
+        line for f, line in traceback.walk_tb(error.__traceback__) if f.f_code.co_filename == name
+    ]
+    text = _describe(error)
+    if isinstance(error, AssertionError) and error.args == (_COMPARED,):
+        text = "AssertionError: the two sides are " + " and ".join(map(_short, compared))
+    unwritten = isinstance(error, NotImplementedError)
+    return {"error": text, "line": lines[-1] if lines else 0, "unwritten": unwritten}
+
+
+def _short(value: Any) -> str:
+    try:
+        text = repr(value)
+    except Exception:
+        text = f"a {type(value).__name__}"
+    return text if len(text) <= 200 else f"{text[:200]}..."
+
+
+def _as_score(value: Any) -> dict[str, Any]:
+    """nbgrader reads a score from a value's text, so it finds none in NumPy's numbers."""
+    from_numpy = isinstance(value, np.ndarray | np.generic)
+    if from_numpy and value.size == 1:
+        value = value.item()
+    if isinstance(value, bool):
+        return {"value": value, "only_shown": True}
+    if not isinstance(value, numbers.Real):
+        return {}
+    with suppress(OverflowError):
+        return {"value": float(value), "only_shown": from_numpy}
+    return {"value": float("inf")}

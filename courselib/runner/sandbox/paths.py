@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
+OPEN_PARTS = ("checks", "datasets", "figures", "notebook", "runner")  # of courselib
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/etc/localtime"),
     *("/usr/share/fonts", "/usr/share/zoneinfo", "/dev/urandom", "/sys/devices/system/cpu"),
@@ -32,7 +33,7 @@ def readable(private: Sequence[Path]) -> tuple[list[str], list[str]]:
             *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
             *(Path(prefix, "lib") for prefix in prefixes),
             *sites,
-            package / "datasets",
+            *(package / part for part in OPEN_PARTS),
         ]
     )
     hidden = _existing([package, *private, *(folder / "courselib" for folder in sites)])

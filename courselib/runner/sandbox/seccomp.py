@@ -1,12 +1,13 @@
 """The system calls that a student's code may make. Any other fails with "not permitted".
 
-So there are no sockets, signals to others, new programs, shared memory, or changes to the owner,
-mode or times of a file: the things that Landlock does not cover on every kernel.
+So there are no connections, signals to others, new programs, shared memory, or changes to the
+owner, mode or times of a file: the things that Landlock does not cover on every kernel.
 """
 
 import ctypes
 import errno
 import os
+import socket
 import struct
 import tempfile
 from collections.abc import Callable
@@ -18,7 +19,7 @@ _ALLOWED = """
     read readv pread64 write writev pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2
     stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 getdents64
     readlink readlinkat getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat
-    renameat2 ftruncate fsync fdatasync umask
+    renameat2 ftruncate fsync fdatasync umask sendfile copy_file_range sendto recvfrom getsockname
     brk mmap munmap mremap mprotect madvise mbind get_mempolicy membarrier
     futex set_robust_list set_tid_address rseq sched_yield sched_getaffinity getcpu wait4 waitid
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigtimedwait sigaltstack restart_syscall
@@ -31,7 +32,7 @@ _ALLOW, _FAIL_WITH = 0x7FFF0000, 0x00050000
 _EQUAL, _MASKED_EQUAL = 4, 7
 _CLONE_THREAD, _CLONE_PARENT = 0x10000, 0x8000
 _PR_GET_SECCOMP, _PR_SET_SECCOMP, _FILTER_MODE = 21, 22, 2
-_HARMLESS_FCNTL = (0, 1, 2, 3, 4, 1030)  # duplicate, and get or set flags; not F_SETOWN or locks
+_HARMLESS_FCNTL = (0, 1, 2, 3, 4, 5, 6, 7, 1030)  # duplicates, flags, SQLite's locks; not F_SETOWN
 _HARMLESS_IOCTL = (0x5421, 0x5450, 0x5451)  # non-blocking and close-on-exec
 
 
@@ -92,6 +93,9 @@ def _compile(may_fork: bool) -> bytes:
         rule("fcntl", (1, _EQUAL, command, 0))
     for command in _HARMLESS_IOCTL:
         rule("ioctl", (1, _EQUAL, command, 0))
+    # asyncio wakes itself through a pair of streams, which can reach nothing but each other.
+    rule("socketpair", (0, _EQUAL, socket.AF_UNIX, 0), (1, _MASKED_EQUAL, 0xF, socket.SOCK_STREAM))
+    rule("listxattr", action=_FAIL_WITH | errno.ENOTSUP)  # which `shutil.copy2` takes in its stride
     rule("prlimit64", (0, _EQUAL, 0, 0))  # its own limits, which it can only lower
     rule("clone", (0, _MASKED_EQUAL, _CLONE_THREAD, _CLONE_THREAD))
     if may_fork:

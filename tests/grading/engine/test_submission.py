@@ -44,7 +44,7 @@ def test_clean_work_has_no_note(pick):
 )
 def test_the_notebook_worked_on_is_found_under_any_name(pick, files):
     chosen = pick(files)
-    assert chosen.path.read_bytes() == WORK
+    assert chosen.notebooks[NAME].read_bytes() == WORK
     assert chosen.notes
 
 
@@ -54,7 +54,6 @@ def test_the_notebook_worked_on_is_found_under_any_name(pick, files):
         ({"ps0.pdf": b"%PDF", "ps0.html": b"<html>"}, "only ps0.html, ps0.pdf"),
         ({".DS_Store": b"", "submission_secret.txt": b"5f"}, "no notebook"),
         ({"receipt.txt": b"Name: student 07"}, "no notebook was handed in, only receipt.txt"),
-        ({"ps0.ipynb": notebook(spread="from mine import spread"), "mine.py": b""}, "mine.py"),
         ({"ps0.ipynb": WORK, "ps0 (1).ipynb": DRAFT}, "each could be"),
         ({"ps0.ipynb": WORK[:500], "old.ipynb": DRAFT}, "unreadable"),
         ({"a.ipynb": LECTURE, "b.ipynb": LECTURE}, "none of"),
@@ -68,11 +67,6 @@ def test_no_guess_is_made(pick, files, cause):
 @pytest.mark.parametrize("stem", ["{}", "ps0_{}", "{}-ps0"])
 def test_a_file_named_after_its_student_is_clean_work(pick, tmp_path, stem):
     assert pick({f"{stem.format(tmp_path.name)}.ipynb": WORK}).notes == ()
-
-
-def test_a_module_that_the_notebook_writes_or_never_uses_is_no_obstacle(pick):
-    work = notebook(spread="%%writefile mine.py\nimport mine")
-    assert pick({"ps0.ipynb": work, "mine.py": b"", "ps0.py": b""}).notes == ()
 
 
 def test_a_blank_answer_goes_to_the_marker_only_if_a_document_came_with_it(pick):
@@ -96,6 +90,6 @@ def test_a_link_to_the_solutions_is_not_a_submission(pick, tmp_path):
 
 
 def test_a_blank_already_in_doubt_points_to_the_document_too(pick):
-    doubted = Result(written=(Written("why", 5, SEE_OTHERS, answered=True),))
+    doubted = Result(written=(Written("why", 5, SEE_OTHERS, answered=True, cell_is_blank=True),))
     (answer,) = pick({"ps0.ipynb": WORK, "scan.pdf": b"%PDF"}).complete(doubted).written
     assert answer.text == f"{SEE_OTHERS}\n\nSee scan.pdf."
