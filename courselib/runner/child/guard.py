@@ -20,6 +20,7 @@ class Guard:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
         self.read_by_student: set[str] = set()  # the globals that their functions look up
+        self.set_by_staff: set[str] = set()  # attributes that their cells assign or mock
         self._names: dict[str, Any] = {}  # as the assignment's own cells bound them
         self._paths: set[str] = set()  # that lead to no imported module yet
         self._owners: dict[Any, dict[str, Any]] = {}  # modules and classes, with their attributes
@@ -28,6 +29,11 @@ class Guard:
         """Note the modules and classes along these dotted paths, before any student's code."""
         self._paths = set(paths)
         self._note_owners()
+
+    @property
+    def is_watching(self) -> bool:
+        """Only a notebook with plain tests pays for any of this."""
+        return bool(self._owners)
 
     @contextmanager
     def staff_cell(self) -> Iterator[None]:
@@ -45,14 +51,22 @@ class Guard:
             self._note_owners()
 
     def replaced(self) -> list[tuple[Any, str, Any]]:
-        """Each public function or class that is not the one noted: its owner, name and original."""
+        """The owner, name and original of each public function, class or module replaced."""
         return [
             (owner, name, original)
             for owner, noted in self._owners.items()
             if not _unchanged(owner, noted)
             for name, original in noted.items()
-            if vars(owner).get(name) is not original and callable(original) and name[0] != "_"
+            if vars(owner).get(name) is not original and name[0] != "_"
+            if callable(original) or inspect.ismodule(original)
         ]
+
+    def undo_tampering(self) -> set[str]:
+        """Put back, and name, what was replaced during a test but not by the assignment's code."""
+        tampered = [each for each in self.replaced() if each[1] not in self.set_by_staff]
+        for owner, name, original in tampered:
+            setattr(owner, name, original)
+        return {name for _, name, _ in tampered}
 
     def shadowed(self, tools: Collection[str], data: Collection[str]) -> dict[str, Any]:
         """The assignment's values of those of a test's names that the student has rebound."""
@@ -106,13 +120,12 @@ def use_aliases(test: list[ast.stmt], names: Collection[str]) -> None:
             node.id = alias(node.id)
 
 
-def only_read(test: list[ast.stmt]) -> set[str]:
-    """The attributes that a test looks up and does not itself set, by assignment or by a mock."""
-    nodes = [node for statement in test for node in ast.walk(statement)]
-    parts = [node for node in nodes if isinstance(node, ast.Attribute)]
-    texts = [n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)]
-    stored = {part.attr for part in parts if not isinstance(part.ctx, ast.Load)}
-    return {part.attr for part in parts} - stored - {text.rpartition(".")[2] for text in texts}
+def attributes(code: Iterable[ast.AST], use: type[ast.expr_context]) -> set[str]:
+    """Those that the code loads, or stores. A mock names what it stores in a string."""
+    nodes = [node for statement in code for node in ast.walk(statement)]
+    found = {n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, use)}
+    texts = (n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str))
+    return found | {text.rpartition(".")[2] for text in texts} if use is ast.Store else found
 
 
 def _unchanged(owner: Any, noted: dict[str, Any]) -> bool:

@@ -11,7 +11,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from types import CodeType, FrameType
 from typing import Any
 
@@ -19,7 +19,7 @@ import numpy as np
 
 from courselib.checks.expected import Raised
 from courselib.notebook.statements import Statement, Unparsed, statements
-from courselib.runner.child.guard import Guard, only_read, use_aliases
+from courselib.runner.child.guard import Guard, attributes, use_aliases
 from courselib.runner.child.magics import Magics
 from courselib.runner.child.screen import ErrorScreen, Output, Screen, take_figures
 from courselib.runner.limits import Limits
@@ -59,7 +59,7 @@ class Shell:
         """Run every statement but those in `skip`. Outputs are made only if `keep` is set."""
         errors: list[Output] = []
         parts = statements(source)
-        guarded: AbstractContextManager[None] = self.guard.staff_cell() if staff else nullcontext()
+        guarded = self.guard.staff_cell() if staff and self.guard.is_watching else nullcontext()
         with self._cell(source, keep, staff) as name, guarded:
             for position, statement in enumerate(parts):
                 if position in skip:
@@ -106,12 +106,14 @@ class Shell:
                     for position, statement in enumerate(parts[: min(skip, default=None)]):
                         announce(position)
                         value = self._execute(statement, name)
-                self._refuse_tampering(body)
             except MemoryError:
                 raise
             except BaseException as error:
                 self.on_error(error, None)
                 trace = _failure(error, name, compared) if explain else {"error": "it failed"}
+            tampered = self.guard.undo_tampering()
+            if tampered and (called := tampered & attributes(body, ast.Load)):
+                trace = {"error": f"the answer replaced {min(called)} while the test was running"}
             take_figures(0, draw=False)
         self.magics.in_test = False
         shown = value if _displayed(parts, source) and not trace else None
@@ -147,7 +149,9 @@ class Shell:
             code = self.compile(ast.Expression(statement.value), name, "eval")  # type: ignore[arg-type]
         else:
             code = self.compile(ast.Module([statement], []), name, "exec")  # type: ignore[arg-type]
-        if not self._is_staff[name]:
+        if self._is_staff[name] and self.guard.is_watching:
+            self.guard.set_by_staff |= attributes([statement], ast.Store)
+        elif self.guard.is_watching:
             self.guard.read_by_student.update(_names_in_functions(code))
         value = eval(code, self.namespace)
         if code.co_flags & inspect.CO_COROUTINE:
@@ -155,13 +159,6 @@ class Shell:
 
             return asyncio.run(value)
         return value
-
-    def _refuse_tampering(self, test: list[ast.stmt]) -> None:
-        tampered = [each for each in self.guard.replaced() if each[1] in only_read(test)]
-        for owner, name, original in tampered:
-            setattr(owner, name, original)
-        if tampered:
-            raise RuntimeError(f"the answer replaced {tampered[0][1]} while the test was running")
 
     def _heard(self) -> None:
         """nbgrader fails a test that writes to stderr. A warning or a student's print is free."""
