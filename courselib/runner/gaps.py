@@ -8,7 +8,7 @@ from enum import Enum
 from pathlib import Path
 from platform import python_version
 
-from courselib.notebook.bindings import ANY_NAME, bindings, needed, staff_bindings
+from courselib.notebook.bindings import ANY_NAME, bindings, imported_paths, needed, staff_bindings
 from courselib.notebook.cells import Cell
 from courselib.notebook.repair import Step, answers_under_test
 
@@ -80,7 +80,11 @@ def to_blame(
     bound = (binding.binds for binding in (*code, *staff_bindings(test.source)))
     if wanted.difference(vars(builtins), *bound):
         wanted.add(ANY_NAME)
+    # The model answers pass, so a module that the test imports is one that the answer must make.
+    to_make = {path.partition(".")[0] for path in imported_paths(staff_bindings(test.source))}
     for gap in real:
+        if gap.lack is Lack.PACKAGE and gap.name in to_make:
+            continue
         lost = set().union(*(each.binds | each.changes for each in bindings(gap.statement)))
         if not gap.statement or lost & wanted:
             return gap
