@@ -37,6 +37,8 @@ dependencies:
   # the tests
   - hypothesis>=6.120,<7
   - mpmath>=1.3,<2
+  - nbgitpuller>=1.2,<2
+  - packaging>=23
   - nbval>=0.11,<0.12
   - pytest>=8.3,<10
   - pytest-xdist>=3.6,<4
