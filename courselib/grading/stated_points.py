@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from math import isclose
 
 from courselib.notebook.cells import Cell, Role
 
 _NUMBER = r"\d+(?:\.\d+)?"
-_POINTS = re.compile(rf"[(\[]({_NUMBER}) *(?:points?|pts?\.?|marks?)[)\]]", re.IGNORECASE)
+_POINTS = re.compile(
+    rf"[(\[]({_NUMBER}) *(?:points?|pts?\.?|marks?)(?: *[,;-][^)\]\n]*)?[)\]]", re.IGNORECASE
+)
 _HEADING_OR_POINTS = re.compile(
     rf"^ *```(?s:.*?)^ *```|^(?P<hashes>#{{1,6}}) .*|{_POINTS.pattern}",
     re.IGNORECASE | re.MULTILINE,
@@ -82,11 +84,16 @@ def _in_headings(cells: Sequence[Cell], marks: Sequence[_Mark]) -> Iterator[Miss
     for at, mark in enumerate(marks):
         if mark.points and mark.level < _IN_TEXT:
             stated, later = float(mark.points[1]), marks[at + 1 :]
+            scored = [each for each in later if each.points]
             section = _carried(cells, mark, later)
-            # Some authors let a problem run on under headings that state no points.
-            problem = _carried(cells, mark, [each for each in later if each.points])
-            if not isclose(stated, problem):
-                span = mark.points.span(1) if section == problem else None
+            # Some authors let a problem run on under headings that state no points, and some start
+            # the next under a lower heading, or in bold.
+            others = (
+                _carried(cells, each, scored) for each in (mark, replace(mark, level=_IN_TEXT))
+            )
+            readings = {section, *others} - {0}
+            if not any(isclose(stated, reading) for reading in readings):
+                span = mark.points.span(1) if len(readings) == 1 else None
                 yield Misstatement(mark.cell, stated, section, span)
 
 

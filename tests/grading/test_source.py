@@ -215,6 +215,13 @@ def test_stated_points_follow_the_cells(tmp_path):
     assert check_source(assignment.notebooks) == []
 
 
+def test_a_heading_is_left_alone_where_the_next_problem_starts_below_its_rank(tmp_path):
+    cells = [text("## A (1 point)"), plain_test("a", "", 1), text("### B (2 points -- in class)")]
+    cells += [plain_test("b", "", 2), text("**C** (3 points)"), plain_test("c", "", 3)]
+    assignment = load(tmp_path, cells)
+    assert assignment.notes == check_source(assignment.notebooks) == []
+
+
 def test_parts_that_do_not_add_up_are_noted_and_stop_a_notebook_with_checks(tmp_path):
     cells = [text("## Why?\n(a) This. (2 points)\n(b) That. (2 points)"), written("w", "So.", 5)]
     (note,) = check_source(load(tmp_path, cells).notebooks)
