@@ -13,7 +13,7 @@ from courselib.course import Course
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "notebooks", nargs="*", type=Path, metavar="NOTEBOOK", help="default: all of lectures/"
+        "notebooks", nargs="*", type=Path, metavar="NOTEBOOK", help="default: every lecture"
     )
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: slides/")
     parser.add_argument(
@@ -25,12 +25,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from courselib.publishing.lectures import lectures_of
+    from courselib.publishing.lectures import published_lectures
     from courselib.publishing.slides import write_decks
     from courselib.publishing.slides.fit import misfits
 
     course = Course.here()
-    lectures = args.notebooks or lectures_of(course)
+    lectures = args.notebooks or published_lectures(course)
     decks = list(write_decks(course, lectures, args.output or course.root / "slides", args.frames))
     print(*decks, sep="\n")
     faults = list(misfits(decks)) if args.check else []

@@ -9,16 +9,27 @@ import nbformat
 
 from courselib.course import Course, CourseError
 from courselib.figures.output import WIDGET_VIEW
+from courselib.notebook.markers import REGIONS
+from courselib.publishing.handout.lecture_files import lecture_files
 
 # What `display_controls` adds to a still.
 _ABOUT_CONTROLS = re.compile(r"(?<=course-still) until-\w+|<style>[^<]*course-still[^<]*</style>")
-_STAFF_ONLY = re.compile(r"(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
+_STAFF_ONLY = re.compile("|".join(f"{region.begin}|{region.end}" for region in REGIONS))
 
 
 def lectures_of(course: Course) -> list[Path]:
     paths = sorted(course.lectures.glob("[!.]*.ipynb"))
     if not paths:
         raise CourseError(f"There are no notebooks in {course.lectures}.")
+    return paths
+
+
+def published_lectures(course: Course) -> list[Path]:
+    """Those that the handout holds: not a copy, a draft or a stray notebook."""
+    handed_out = set(lecture_files(course).values())
+    paths = [path for path in lectures_of(course) if path in handed_out]
+    if not paths:
+        raise CourseError(f"No notebook in {course.lectures} is named like 01_title.ipynb.")
     return paths
 
 

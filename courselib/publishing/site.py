@@ -6,14 +6,17 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 import nbformat
 
 from courselib.course import Course, CourseError
+from courselib.files import write_atomically
+from courselib.publishing.colab import colab_page
 from courselib.publishing.extra import mathjax_folder, require_site_extra
 from courselib.publishing.frames import draw_frames
-from courselib.publishing.lectures import lectures_of, read_to_publish
+from courselib.publishing.lectures import published_lectures, read_to_publish
 from courselib.publishing.site_pages import assignments_page, lecture_page
 
 _TEMPLATE = Path(__file__).with_name("site_template")
@@ -21,10 +24,13 @@ _TEMPLATE = Path(__file__).with_name("site_template")
 _STAMP = ".course-site"
 
 
-def build_site(course: Course, destination: Path, frames: int) -> list[str]:
+def build_site(
+    course: Course, destination: Path, frames: int, colab: Mapping[str, bytes] | None = None
+) -> list[str]:
     """Build the site, with at most `frames` pictures a widget, and return Sphinx's warnings.
 
-    A failure leaves the old site as it was.
+    `colab` holds the files for Colab, by their paths in the site. A failure leaves the old site
+    as it was.
     """
     require_site_extra()
     if destination.exists() and any(destination.iterdir()) and not (destination / _STAMP).exists():
@@ -35,14 +41,21 @@ def build_site(course: Course, destination: Path, frames: int) -> list[str]:
     with tempfile.TemporaryDirectory() as scratch:
         source, pages = Path(scratch).resolve() / "source", Path(scratch).resolve() / "pages"
         _gather(course, source, frames)
+        if colab:
+            (source / "colab.md").write_text(colab_page(colab), encoding="utf-8")
+            index = (source / "index.md").read_text(encoding="utf-8")
+            index = index.replace("\nassignments\n", "\nassignments\ncolab\n")
+            (source / "index.md").write_text(index, encoding="utf-8")
         warnings = _run_sphinx(source, pages)
+        for name, data in (colab or {}).items():
+            write_atomically(pages / name, data)
         _publish(pages, destination)
     return warnings
 
 
 def _gather(course: Course, source: Path, frames: int) -> None:
     """Sphinx sees only this copy, so a lecture's link to ../solutions/ publishes nothing."""
-    lectures = {path.name: read_to_publish(path) for path in lectures_of(course)}
+    lectures = {path.name: read_to_publish(path) for path in published_lectures(course)}
     shutil.copytree(_TEMPLATE, source)
     shutil.copy(Course.packaged().root / "docs" / "library.md", source)
     # An instructor's pictures come too. Sphinx publishes only those that a lecture uses.

@@ -73,8 +73,7 @@ def assignments_page(course: Course, lectures: Iterable[NotebookNode]) -> str:
                     places.append(heading.expand(r"[\1.\2 \3](#section-\1-\2)"))
     page = [
         "# Assignments",
-        "The assignments are not on this site. They are in your copy of the course, which "
-        "`course lab` opens.",
+        "The assignments are in your copy of the course, which `course lab` opens.",
     ]
     for name, places in sorted(mentions.items()):
         page += [f"(assignment-{name})=\n## {_title(course, name)}"]

@@ -2,16 +2,20 @@
 
 import json
 import re
+from itertools import pairwise
 
 import nbformat
 import pytest
 
 from courselib.course import Course
 from courselib.figures import all_widgets
+from courselib.links import Contents
+from courselib.publishing.slides.outline import Outline
 from tests.lectures.quoted import is_caption, unsupported
 
 LECTURES = sorted(Course.packaged().lectures.glob("*.ipynb"))
 NOTEBOOKS = {path.name: nbformat.read(path, as_version=4) for path in LECTURES}
+CONTENTS = Contents.of(Course.packaged().lectures)
 
 every_lecture = pytest.mark.parametrize("name", NOTEBOOKS)
 every_taught_lecture = pytest.mark.parametrize("name", [n for n in NOTEBOOKS if n[:2] != "00"])
@@ -37,8 +41,8 @@ def shows_a_widget(cell):
     return cell.cell_type == "code" and re.search(r"\bexplore_\w+\(", cell.source)
 
 
-def test_the_course_has_lectures_numbered_from_0():
-    assert [int(name[:2]) for name in NOTEBOOKS] == list(range(max(12, len(NOTEBOOKS))))
+def test_the_course_has_lectures_0_to_12():
+    assert [int(name[:2]) for name in NOTEBOOKS] == list(range(13))
 
 
 @every_lecture
@@ -62,12 +66,36 @@ def test_it_uses_real_data_and_checks_itself(name):
 
 
 @every_taught_lecture
-def test_it_has_exercises_with_folded_answers(name):
+def test_it_has_six_exercises_of_several_kinds_each_with_a_hint_and_an_answer(name):
     exercises = [c.source for c in cells(name, "markdown") if "**Exercise " in c.source]
-    assert len(exercises) >= 2
+    assert len(exercises) >= 6
+    kinds = set()
     for index, exercise in enumerate(exercises, start=1):
-        assert f"**Exercise {int(name[:2])}.{index}" in exercise
-        assert re.search(r"<details><summary>Answer</summary>\n\n.+\n\n</details>", exercise, re.S)
+        kinds.add(re.search(rf"\*\*Exercise {int(name[:2])}\.{index}\*\* \((\w+)", exercise)[1])
+        folds = re.findall(
+            r"<details><summary>(\w+)</summary>\n\n.+?\n\n</details>", exercise, re.S
+        )
+        assert folds == ["Hint", "Answer"]
+    assert kinds >= {"derivation", "computation", "critique"}
+
+
+@every_taught_lecture
+def test_most_exercises_can_be_tried_without_seeing_the_answer(name):
+    boxes = [c for c in cells(name, "code") if re.search(r"\bask_(number|choice)\(", c.source)]
+    assert len(boxes) >= 4
+    for cell in boxes:
+        assert cell.metadata.jupyter.source_hidden and "hide-input" in cell.metadata.tags
+        assert cell.source.startswith("#")  # JupyterLab shows a folded cell's first line.
+
+
+@every_taught_lecture
+def test_its_slides_cover_every_section_and_ask_before_each_widget(name):
+    slides = Outline(NOTEBOOKS[name], frames={}).slides
+    assert {slide.section.partition(" ")[0] for slide in slides} >= {n for n, _ in headings(name)}
+    everything = NOTEBOOKS[name].cells
+    for before, cell in pairwise(everything):
+        if shows_a_widget(cell):
+            assert before.metadata.slides and cell.metadata.slides, cell.source
 
 
 @every_taught_lecture
@@ -130,11 +158,16 @@ def test_quoted_numbers_agree_with_the_code(name):
 
 
 @every_lecture
-def test_links_and_cited_sections_exist(name):
-    assert set(re.findall(r"\]\((\d\d_\w+\.ipynb)", text(name))) <= set(NOTEBOOKS)
-    sections = {number for other in NOTEBOOKS for number, _ in headings(other)}
-    citations = re.findall(r"[Ss]ections? ((?:\d+\.\d+(?:, | and | to )?)+)", text(name))
-    assert set(re.findall(r"\d+\.\d+", " ".join(citations))) <= sections
+def test_every_citation_is_a_link_to_something_that_exists(name):
+    folder = Course.packaged().lectures
+    for cell in cells(name, "markdown"):
+        assert CONTENTS.link(cell.source, folder="") == cell.source, "run `course refresh`"
+    assert all((folder / path).exists() for path in re.findall(r"\]\((\S+?\.ipynb)", text(name)))
+
+
+@every_lecture
+def test_no_heading_holds_maths_which_a_table_of_contents_would_show_raw(name):
+    assert re.findall(r"^#+ .*\$.*", text(name), re.MULTILINE) == []
 
 
 @every_lecture

@@ -36,6 +36,8 @@ def built(tmp_path_factory):
     """The real lectures and one that reaches for a solution, built over an older, hosted site."""
     course = make_course(tmp_path_factory.mktemp("a course"))
     shutil.copytree(Course.packaged().lectures, course.lectures, dirs_exist_ok=True)
+    for name in ("exam_answers.ipynb", "01_likelihood-Copy1.ipynb"):
+        nbformat.write(new_notebook(cells=[new_markdown_cell(SECRET)]), course.lectures / name)
     for name in ("ps1_mle", "exam"):
         opening = "# Problem set 1" if name == "ps1_mle" else f"# {SECRET}"
         (course.assignments / name).mkdir(parents=True)
