@@ -29,3 +29,7 @@ c.HTMLExporter.preprocessors = ["courselib.grading.plugin.formgrader.MarkersView
 
 # `nbgrader export` leaves a score that is not known empty, where its default is 0.
 c.ExportApp.plugin_class = "courselib.grading.plugin.export.Export"
+
+# `nbgrader collect` also takes resubmissions, and keeps in downloaded/ what they replace.
+# Take this line out if your exchange is not nbgrader's own shared folder.
+c.ExchangeFactory.collect = "courselib.grading.plugin.exchange.Collect"

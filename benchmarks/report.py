@@ -19,7 +19,6 @@ from courselib.grading.assignment import Assignment, Role
 from courselib.grading.demo.lms_files import Person, Upload, write_download, write_gradebook
 from courselib.grading.gradebook import Mark, Scorecard, Status
 from courselib.grading.intake.collect import collect
-from courselib.grading.intake.layouts import Lms
 from courselib.grading.lms.export import export
 from courselib.grading.pages.report import resemblances, write_report
 from courselib.grading.result import Problem, Written
@@ -67,7 +66,7 @@ def scorecard(person: Person, assignment: Assignment) -> Scorecard:
             Written(cell.id, cell.points, " ".join(rng.choices(WORDS.split(), k=80)), True)
         )
         marks[cell.id] = Mark(cell.points, rng.randint(0, int(cell.points)), True, False)
-    base = Scorecard(person.id(Lms.BRIGHTSPACE), person.name, Status.GRADED, assignment.max_score)
+    base = Scorecard(person.login, person.name, Status.GRADED, assignment.max_score)
     score = sum(mark.score for mark in marks.values())
     return replace(base, score=score, problems=tuple(problems), written=tuple(written), marks=marks)
 
@@ -84,8 +83,8 @@ def measure(root: Path, size: int) -> dict[str, float]:
     assignment = Assignment.load(course, NAME)
     people = [Person(number) for number in range(size)]
     uploads = [Upload(p, {f"{NAME}.ipynb": course.source(NAME).read_bytes()}) for p in people]
-    download = write_download(root / "download.zip", Lms.BRIGHTSPACE, uploads)
-    gradebook = write_gradebook(root / "roster.csv", Lms.BRIGHTSPACE, people, NAME)
+    download = write_download(root / "download.zip", uploads)
+    gradebook = write_gradebook(root / "roster.csv", people, NAME)
     scorecards = [scorecard(person, assignment) for person in people]
     times = {
         "intake": seconds(lambda: collect(course, NAME, download)),

@@ -10,11 +10,11 @@ import pytest
 from courselib.cli import main
 from courselib.course import Course
 from courselib.grading.assignment import Assignment
-from courselib.grading.demo import lms_files
 from courselib.grading.intake.layouts import Lms
 from courselib.grading.specimens import model_answers
 from courselib.notebook.cells import Role
 from courselib.runner import sandbox
+from tests.grading import lms_files
 from tests.grading.courses import mark
 from tests.manual import PAGES, commands
 
@@ -74,8 +74,8 @@ def test_a_whole_term(tmp_path, monkeypatch, capsys):
             mark(course, student, cell.id, cell.points - 1, "Nearly there.", name=NAME)
     run(upload)
     run(report)
-    uploaded = [table("upload.csv", "ID")[id]["Problem set 1 (701)"] for id in ids]
-    assert [score and float(score) for score in uploaded] == [49, 47.5, "", ""]
+    uploaded = {id: row["Problem set 1 (701)"] for id, row in table("upload.csv", "ID").items()}
+    assert uploaded == {ids[0]: "49", ids[1]: "47.5"}
 
     source = course.source(NAME).read_text("utf-8")
     source = source.replace("points=7)", "points=9)", 1).replace("points=3)", "points=1)", 1)

@@ -1,4 +1,4 @@
-"""Write an assignment's grades as CSV, or fill them into your LMS's own gradebook file.
+"""Write an assignment's grades as CSV, or as a file for your LMS to import.
 
 A score that is missing, unmarked or under review is never written. The feedback pages of the
 students who have a score are packed for upload.
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a gradebook file from Canvas, Moodle, Blackboard or Brightspace; it is not changed",
     )
     parser.add_argument(
-        "--column", metavar="TITLE", help="the column to fill, if its title does not say"
+        "--column", metavar="TITLE", help="the assignment's column, if its title does not say"
     )
 
 
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     if args.column and not args.into:
         raise CourseError("--column names a column of the file given to --into, so it needs one.")
     course, name = Course.here(), args.assignment
-    course.source(name)
+    course.source_folder(name)
     scorecards = refresh(course, name)
     out = args.output or course.root / f"{name}-grades.csv"
     print(export(course, name, scorecards, out, args.into, args.column))

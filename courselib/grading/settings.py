@@ -13,6 +13,10 @@ from zoneinfo import ZoneInfo, available_timezones
 from courselib.course import Course, CourseError
 from courselib.runner.limits import Limits
 
+_CELL_SECONDS = 30  # nbgrader's default, which the default limits match
+_UNLIMITED_SECONDS = 600  # for a cell to which nbgrader would give for ever
+_USUAL_ROSTERS = [f"roster.{kind}" for kind in ("csv", "xlsx", "xls", "ods", "tsv")]
+
 
 @dataclass(frozen=True)
 class LatePolicy:
@@ -31,6 +35,7 @@ class AssignmentSettings:
     extensions: dict[str, datetime] = field(default_factory=dict)
     roster: Path | None = None
     column: str | None = None  # its title in the LMS's gradebook
+    groups: Path | dict[str, list[str]] = field(default_factory=dict)  # a file, or the members
 
 
 @dataclass(frozen=True)
@@ -70,13 +75,15 @@ def _settings(document: dict[str, Any], course: Course) -> Settings:
     assignments = _table(document, "assignments")
     if assignments:
         _check_keys(assignments, course.assignment_names(), "in [assignments]")
+    document = _from_nbgrader(document, course)
     late = _numbers(LatePolicy, document, "late", zero_allowed=True)
     if max(late.percent_per_day, late.max_percent) > 100:
         raise _Invalid("a percentage in [late] is above 100")
-    usual = course.root / "roster.csv"
+    here = {path.name.lower(): path for path in sorted(course.root.iterdir())}
+    usual = next((here[name] for name in _USUAL_ROSTERS if name in here), None)
     return Settings(
         timezone=zone,
-        roster=_path(document, course) or (usual if usual.is_file() else None),
+        roster=_path(document, "roster", course) or usual,
         late=late,
         limits=_numbers(Limits, document, "limits", zero_allowed=False),
         students={
@@ -87,6 +94,38 @@ def _settings(document: dict[str, Any], course: Course) -> Settings:
             name: _assignment(_table(assignments, name), name, zone, course) for name in assignments
         },
     )
+
+
+def _from_nbgrader(document: dict[str, Any], course: Course) -> dict[str, Any]:
+    """What nbgrader_config.py says of late work and time limits holds where this file is silent."""
+    late, limits = _table(document, "late"), _table(document, "limits")
+    if course.option("LateSubmissionPlugin", "penalty_method", "none") == "zero":
+        late = {"percent_per_day": 100} | late
+    if course.option("AssignLatePenalties", "plugin_class", None) and "percent_per_day" not in late:
+        raise _Invalid(
+            "nbgrader_config.py names a late-penalty plugin, which `course` cannot run, so say "
+            "here what lateness costs, as percent_per_day under [late] (0 for nothing)"
+        )
+    timeout = course.option("ExecutePreprocessor", "timeout", _CELL_SECONDS)
+    timeout = course.option("Execute", "timeout", timeout)
+    factor = (timeout if timeout and timeout > 0 else _UNLIMITED_SECONDS) / _CELL_SECONDS
+    if factor > 1:
+        names = ("call_seconds", "problem_seconds", "submission_seconds")
+        limits = {name: factor * getattr(Limits, name) for name in names} | limits
+    return document | {"late": late, "limits": limits}
+
+
+def _groups(table: dict[str, Any], course: Course) -> Path | dict[str, list[str]]:
+    if isinstance(table.get("groups"), str):
+        return _path(table, "groups", course) or {}
+    groups = _flat(_table(table, "groups"))
+    for name, members in groups.items():
+        if not isinstance(members, list):
+            raise _Invalid(f'the group {name!r} must be a list such as ["student07", "student08"]')
+    return {
+        name: [_text(member, f"a member of {name!r}") for member in members]
+        for name, members in groups.items()
+    }
 
 
 def _assignment(
@@ -100,7 +139,8 @@ def _assignment(
             student: _moment(value, zone, f"the extension for {student!r} on {name}")
             for student, value in extensions.items()
         },
-        roster=_path(table, course),
+        roster=_path(table, "roster", course),
+        groups=_groups(table, course),
         column=_text(table["column"], f"the column of {name}") if "column" in table else None,
     )
 
@@ -145,10 +185,8 @@ def _text(value: Any, what: str) -> str:
     return str(value).strip()
 
 
-def _path(table: dict[str, Any], course: Course) -> Path | None:
-    if "roster" not in table:
-        return None
-    return course.root / Path(_text(table["roster"], "roster")).expanduser()
+def _path(table: dict[str, Any], key: str, course: Course) -> Path | None:
+    return course.root / Path(_text(table[key], key)).expanduser() if key in table else None
 
 
 _Numbers = TypeVar("_Numbers", LatePolicy, Limits)

@@ -1,9 +1,9 @@
-"""A CSV file as an LMS or a spreadsheet saves it, which can be written back byte for byte."""
+"""Tables in and out: a CSV file or a workbook as people save it, and our own CSV."""
 
 import csv
 import io
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,13 +12,13 @@ from courselib.course import CourseError
 
 MAX_BYTES = 50 * 2**20
 TITLE_ROWS = 30  # how far down the header may be
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True)
 class Row:
     line: int
     cells: tuple[str, ...]  # trimmed
-    text: str  # exactly as in the file, with its line ending
 
     def __getitem__(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
@@ -27,119 +27,102 @@ class Row:
 @dataclass(frozen=True)
 class Table:
     path: Path
-    rows: list[Row]  # all of them: titles, header and blank rows too
     header: Row
-    delimiter: str
+    body: list[Row]
     encoding: str
-    bom: bytes
 
     @classmethod
     def read(cls, path: Path, is_heading: Callable[[str], bool]) -> "Table":
-        """The header and the delimiter are those that give the most known headings."""
-        text, encoding, bom = _decode(path)
+        """The header, and its delimiter or sheet, are those that give the most known headings."""
+        if not path.is_file():
+            raise CourseError(f"{path} does not exist, or is not a file.")
+        _check_size(path, path.stat().st_size)
+        data = path.read_bytes()
+        if data.startswith((_ZIP, _OLD_EXCEL)):
+            readings, encoding = _sheets(path, data), "utf-8"
+        else:
+            text, encoding = decode(data)
+            if "\0" in text:
+                raise CourseError(f"{path} is not text in a known encoding: save it as CSV UTF-8.")
+            readings = [_csv_rows(text, delimiter) for delimiter in ",;\t|"]
+        tops = [list(islice(rows, TITLE_ROWS)) for rows in readings]
+        headers = [(at, row) for at, top in enumerate(tops) for row in top if row.cells]
+        if not headers:
+            raise CourseError(f"{path} is empty.")
 
-        def merit(candidate: tuple[str, Row]) -> tuple[int, int]:
-            cells = candidate[1].cells
-            return sum(map(is_heading, cells)), sum(map(bool, cells))
+        def merit(row: Row) -> tuple[int, int]:
+            return sum(map(is_heading, row.cells)), sum(map(bool, row.cells))
 
-        try:
-            candidates = [
-                (delimiter, row)
-                for delimiter in ",;\t|"
-                for row in islice((r for r in _rows(text, delimiter) if any(r.cells)), TITLE_ROWS)
-                if not row.text.lower().startswith("sep=")
-            ]
-            if not candidates:
-                raise CourseError(f"{path} is empty.")
-            delimiter, header = max(candidates, key=merit)
-            table = cls(path, list(_rows(text, delimiter)), header, delimiter, encoding, bom)
-        except csv.Error as error:
-            raise CourseError(f"{path} is not a readable CSV file ({error}).") from error
-        table._check_shape()
-        return table
-
-    @property
-    def body(self) -> list[Row]:
-        below = (row for row in self.rows if row.line > self.header.line)
-        return [row for row in below if any(row.cells) and row.cells != self.header.cells]
-
-    def with_column(self, column: int, values: Mapping[int, str]) -> bytes:
-        """The file with `values`, by line number, in one column and all else untouched."""
-        texts = (
-            self._with_cell(row, column, values[row.line]) if row.line in values else row.text
-            for row in self.rows
-        )
-        return self.bom + "".join(texts).encode(self.encoding)
-
-    def _with_cell(self, row: Row, column: int, value: str) -> str:
-        record = row.text.rstrip("\r\n")
-        cells = self._raw_cells(record)
-        cells += [""] * (column + 1 - len(cells))
-        if self.delimiter in value or cells[column].lstrip().startswith('"'):
-            value = f'"{value}"'
-        cells[column] = value
-        return self.delimiter.join(cells) + row.text[len(record) :]
-
-    def _raw_cells(self, record: str) -> list[str]:
-        """The csv module forgets which cells were quoted."""
-        mark = re.escape(self.delimiter)
-        return re.findall(rf'((?: *"(?:[^"]|"")*+")?[^{mark}]*){mark}', record + self.delimiter)
-
-    def _check_shape(self) -> None:
-        for row in self.body:
-            if any(row.cells[len(self.header.cells) :]):
+        at, header = max(headers, key=lambda candidate: merit(candidate[1]))
+        rows = [row for row in (*tops[at], *readings[at]) if row.line > header.line]
+        for row in rows:
+            if not row.cells:
+                raise CourseError(f"Line {row.line} of {path} opens a quote that never closes.")
+            if any(row.cells[len(header.cells) :]):
                 raise CourseError(
-                    f"Line {row.line} of {self.path} has more cells than the header: "
-                    f"put quotes round any cell that holds {self.delimiter!r}."
+                    f"Line {row.line} of {path} has more cells than the header: "
+                    "put quotes round any cell that holds a separator."
                 )
-        last = self.rows[-1]
-        if any(re.fullmatch(r' *"(?:[^"]|"")*+', cell) for cell in self._raw_cells(last.text)):
-            raise CourseError(f"Line {last.line} of {self.path} opens a quote that never closes.")
+        return cls(path, header, [row for row in rows if row.cells != header.cells], encoding)
 
 
-def _decode(path: Path) -> tuple[str, str, bytes]:
+def decode(data: bytes, fallback: str = "windows-1252") -> tuple[str, str]:
+    """The text and its encoding. A few names are too little to tell one code page from another."""
     from bs4 import UnicodeDammit
 
-    if not path.is_file():
-        raise CourseError(f"{path} does not exist, or is not a file.")
-    if path.stat().st_size > MAX_BYTES:
-        raise CourseError(f"{path} is larger than {MAX_BYTES >> 20} MB, which is the limit.")
-    data = path.read_bytes()
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise CourseError(f"{path} is a workbook or a zip, not a CSV file: save it as CSV.")
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    body = text.encode(encoding, errors="replace")
-    if "\0" in text or not data.endswith(body):
-        raise CourseError(f"{path} is not text in a known encoding: save it as CSV UTF-8.")
-    return text, encoding, data.removesuffix(body)
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", fallback])
+    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 
 
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    consumed: list[str] = []
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise CourseError(f"{path} holds more than {MAX_BYTES >> 20} MB, which is the limit.")
 
-    def lines() -> Iterator[str]:
-        for line in io.StringIO(text, newline=""):
-            consumed.append(line)
-            yield line
 
-    csv.field_size_limit(MAX_BYTES)  # Moodle's worksheet holds whole online-text answers
-    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
+def _csv_rows(text: str, delimiter: str) -> Iterator[Row]:
+    """The rows that are not blank, and one without cells where a quote is left open."""
+    csv.field_size_limit(2 * MAX_BYTES)  # Moodle's worksheet holds whole online-text answers
+    lines = io.StringIO(f"{text}\n\n", newline="").readlines()
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line = 1
     for cells in reader:
-        first_line = reader.line_num - len(consumed) + 1
-        yield Row(first_line, tuple(map(_trimmed, cells)), "".join(consumed))
-        consumed.clear()
+        if cells and reader.line_num == len(lines):  # it has swallowed the blank last line
+            yield Row(line, ())
+        elif any((row := _row(line, cells)).cells):
+            yield row
+        line = reader.line_num + 1
 
 
-def _trimmed(cell: str) -> str:
-    return " ".join(cell.replace("\u200b", "").replace("\ufeff", "").split())
+def _sheets(path: Path, data: bytes) -> list[Iterator[Row]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if data.startswith(_ZIP):
+            with zipfile.ZipFile(path) as parts:
+                _check_size(path, sum(part.file_size for part in parts.infolist()))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = (
+            workbook.get_sheet_by_name(name, load_merged_cells=False)
+            for name in workbook.sheet_names
+        )
+        grids = [sheet.to_python(skip_empty_area=False) for sheet in sheets]
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise CourseError(f"{path} is not a readable workbook: save it as CSV.") from error
+    numbered = ([_row(line, cells) for line, cells in enumerate(grid, 1)] for grid in grids)
+    return [(row for row in rows if any(row.cells)) for rows in numbered]
+
+
+def _row(line: int, cells: Iterable[object]) -> Row:
+    texts = (f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    visible = (text.replace("\u200b", "").replace("\ufeff", "") for text in texts)
+    return Row(line, tuple(" ".join(text.split()) for text in visible))
 
 
 def spreadsheet(rows: Iterable[Sequence[str | float | None]]) -> bytes:
     """A CSV file in which None is empty and no text can be taken for a formula."""
     out = io.StringIO()
     csv.writer(out).writerows(map(_cell, row) for row in rows)
-    return out.getvalue().encode(errors="replace")
+    return out.getvalue().encode(errors="replace")  # a folder's name need not be Unicode
 
 
 def _cell(value: str | float | None) -> str:
@@ -148,7 +131,7 @@ def _cell(value: str | float | None) -> str:
     if not isinstance(value, str):
         return decimal(value, places=4)
     risky = value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))
-    return f"'{value}" if risky else value
+    return f"'{value}" if risky and value != "-" else value
 
 
 def decimal(value: float, places: int = 2) -> str:

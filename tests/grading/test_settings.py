@@ -70,3 +70,26 @@ def test_a_due_date_may_be_spelled_in_several_ways(tmp_path, due):
 def test_a_slip_is_named(tmp_path, text, message):
     with pytest.raises(CourseError, match=message):
         load(tmp_path, text)
+
+
+def test_nbgraders_longer_time_for_a_cell_raises_the_limits_that_are_not_set(tmp_path):
+    course = make_course(tmp_path)
+    (tmp_path / "nbgrader_config.py").write_text("c.Execute.timeout = 90", "utf-8")
+    course.settings.write_text("limits.problem_seconds = 100", "utf-8")
+    limits = Settings.load(course).limits
+    assert (limits.call_seconds, limits.problem_seconds, limits.submission_seconds) == (
+        30,
+        100,
+        1800,
+    )
+
+
+def test_a_late_plugin_that_cannot_be_run_is_not_passed_over(tmp_path):
+    course = make_course(tmp_path)
+    (tmp_path / "nbgrader_config.py").write_text(
+        "c.AssignLatePenalties.plugin_class = 'a.B'", "utf-8"
+    )
+    with pytest.raises(CourseError, match="late-penalty plugin"):
+        Settings.load(course)
+    course.settings.write_text("late.percent_per_day = 5", "utf-8")
+    assert Settings.load(course).late.percent_per_day == 5

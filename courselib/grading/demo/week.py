@@ -7,13 +7,11 @@ from pathlib import Path
 from courselib.course import Course
 from courselib.grading.assignment import Assignment
 from courselib.grading.demo import homework, lms_files
-from courselib.grading.intake.layouts import Lms
 from courselib.grading.specimens import specimens
 
 ASSIGNMENT = "ps1_mle"
 DOWNLOAD, GRADEBOOK = "generated-download.zip", "generated-gradebook.csv"
 PEOPLE = [lms_files.Person(number) for number in range(1, 32)]  # the last hands in nothing
-LMS = Lms.BLACKBOARD  # its download has times and every attempt, so it shows the most
 LEFT_TO_MARK = 3
 
 _DUE = lms_files.HANDED_IN + timedelta(hours=8)
@@ -51,8 +49,8 @@ def generate_class(course: Course) -> None:
         lms_files.Upload(PEOPLE[0], first_attempt, lms_files.HANDED_IN - timedelta(days=1))
     )
     course.settings.write_text(_SETTINGS, encoding="utf-8")
-    lms_files.write_gradebook(course.root / GRADEBOOK, LMS, PEOPLE)
-    lms_files.write_download(course.root / DOWNLOAD, LMS, uploads)
+    lms_files.write_gradebook(course.root / GRADEBOOK, PEOPLE)
+    lms_files.write_download(course.root / DOWNLOAD, uploads)
 
 
 def is_demo(folder: Path) -> bool:

@@ -6,19 +6,21 @@
 Whole folders move by renaming, so a kill at any moment leaves each one complete.
 """
 
-import hashlib
 import json
 import shutil
-import tempfile
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
+from uuid import uuid4
 
 from courselib.course import Course
+from courselib.files import folder_digest, write_atomically
 from courselib.grading.intake.layouts import Lms
+from courselib.grading.intake.times import read_timestamp
 
 RECORD = ".attempt.json"
-TIMESTAMP = "timestamp.txt"
+REPLACED = "replaced-"  # starts the name of a kept folder that no download brought as it is
+_TYPES = {"serial": int, "late": bool}
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Attempt:
     """What the download said of an attempt. It is kept in the attempt's folder."""
 
     lms: Lms
-    digest: str  # of its files
+    digest: str  # of its files, by the release that collected it: a name, never to be checked
     saved: str  # the date of its newest file in the download
     name: str = ""
     time: str = ""
@@ -40,6 +42,10 @@ class Attempt:
         order = self.time.replace(":", "") or str(self.serial or "attempt")
         return f"{order}-{self.digest[:12]}"
 
+    @property
+    def order(self) -> tuple[str, int, str]:
+        return self.time, self.serial, self.saved
+
     @classmethod
     def read(cls, folder: Path) -> "Attempt | None":
         """None for a folder that came by hand or from nbgrader's exchange."""
@@ -52,37 +58,36 @@ class Attempt:
             return None
 
     def write(self, folder: Path) -> None:
-        draft = folder / f"{RECORD}.draft"
-        draft.write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
-        draft.replace(folder / RECORD)
+        write_atomically(folder / RECORD, json.dumps(asdict(self), indent=1).encode())
 
 
-_TYPES = {"serial": int, "late": bool}
+def is_newer(folder: Path, than: Path, zone: tzinfo | None, seen: Attempt | None = None) -> bool:
+    """Whether the attempt in `folder` is the later. `seen` is its record, if it came before."""
+    new, old = Attempt.read(folder), Attempt.read(than)
+    now, then = _instant(folder, new, zone), _instant(than, old, zone)
+    if old is None or new is None or old.lms != new.lms:
+        # What is there came another way, and gives way only to work never seen before.
+        return not seen and not (then and now and now < then)
+    if then and now and then != now:
+        return now > then
+    if old.serial and new.serial and old.serial != new.serial:
+        return new.serial > old.serial
+    if seen:  # the student went back to an earlier version, or this is an old download
+        return new.saved > max(old.saved, seen.saved)
+    return new.saved >= old.saved
 
 
-def digest_of(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(folder.rglob("*")):
-        if path.is_file() and path != folder / RECORD:
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-            digest.update(path.relative_to(folder).as_posix().encode(errors="replace"))
-    return digest.hexdigest()
-
-
-def exchange_time(folder: Path) -> datetime | None:
-    """The time in nbgrader's timestamp.txt. Raises ValueError if that file holds none."""
-    path = folder / TIMESTAMP
-    if not path.is_file():
+def _instant(folder: Path, attempt: Attempt | None, zone: tzinfo | None) -> datetime | None:
+    try:
+        if attempt and attempt.time:
+            return datetime.fromisoformat(attempt.time).replace(tzinfo=zone).astimezone(UTC)
+        return read_timestamp(folder, zone)
+    except ValueError:
         return None
-    with path.open(encoding="utf-8-sig") as file:
-        text = file.readline(100).strip()
-    time = datetime.fromisoformat(text.removesuffix("UTC").removesuffix("GMT").strip())
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
-class Store:
+class AttemptStore:
     course: Course
     assignment: str
 
@@ -103,33 +108,66 @@ class Store:
         return self.course.submitted / student / self.assignment
 
     def submitters(self) -> list[str]:
-        folders = self.course.submitted.iterdir() if self.course.submitted.is_dir() else ()
+        submitted = self.course.submitted
+        folders = submitted.iterdir() if submitted.is_dir() else ()
         names = (folder.name for folder in folders if not folder.name.startswith("."))
-        return sorted(name for name in names if self.current(name).is_dir())
+        return sorted(name for name in names if (submitted / name / self.assignment).is_dir())
 
-    def kept(self, student: str, attempt: Attempt) -> Attempt | None:
-        return Attempt.read(self.root / student / attempt.key)
+    def kept(self, student: str) -> dict[Path, Attempt]:
+        """The attempts that downloads brought, by their folders, the latest last."""
+        home = self.root / student
+        records = {path: Attempt.read(path) for path in (home.iterdir() if home.is_dir() else ())}
+        found = [(path, each) for path, each in records.items() if each and each.key == path.name]
+        return dict(sorted(found, key=lambda pair: pair[1].order))
 
-    def origin(self, student: str, current: Attempt | None) -> Attempt | None:
+    def origin(self, student: str) -> Attempt | None:
         """The LMS's word on who this is, even if their work has since been replaced by hand."""
+        current = Attempt.read(self.current(student))
         if current and current.lms != Lms.PLAIN:
             return current
-        folder = self.root / student
-        kept = filter(None, map(Attempt.read, folder.iterdir() if folder.is_dir() else ()))
-        named = (attempt for attempt in kept if attempt.lms != Lms.PLAIN)
-        return max(named, key=lambda a: (a.time, a.serial, a.saved), default=None)
+        return next((a for a in reversed(self.kept(student).values()) if a.lms != Lms.PLAIN), None)
+
+    def digest(self, student: str, staged: Path) -> str:
+        """Files that were collected before keep the digest that they got then."""
+        digest = folder_digest(staged, skip=())
+        kept = self.kept(student).items()
+        return next(
+            (a.digest for path, a in kept if folder_digest(path, skip=()) == digest), digest
+        )
 
     def keep(self, student: str, attempt: Attempt, staged: Path) -> Path:
         target = self.root / student / attempt.key
         if not target.exists():
-            _move(staged, target)
+            move(staged, target)
         return target
 
-    def make_current(self, student: str, staged: Path) -> None:
-        copy = staged.with_suffix(".copy")
-        shutil.copytree(staged, copy)
-        _move(copy, self._waiting / student)
+    def make_current(self, student: str, source: Path) -> None:
+        copy = self.staging / uuid4().hex
+        # Not copytree, which turns a full disk into a list of errors.
+        copy.mkdir(parents=True)
+        for path in sorted(source.rglob("*")):
+            if path.is_dir() and not path.is_symlink():
+                (copy / path.relative_to(source)).mkdir()
+            else:
+                shutil.copyfile(path, copy / path.relative_to(source), follow_symlinks=False)
+        move(copy, self._waiting / student)
         self._swap_in(student)
+
+    def set_aside(self, student: str) -> None:
+        """Empty the student's place in submitted/, and lose nothing."""
+        if self.current(student).exists():
+            move(self.current(student), self.resting_place(student) or self.staging / uuid4().hex)
+
+    def resting_place(self, student: str) -> Path | None:
+        """Where the current folder goes when it is replaced; None if an exact copy is kept."""
+        current, home = self.current(student), self.root / student
+        attempt, digest = Attempt.read(current), folder_digest(current, skip=())
+        if attempt and folder_digest(home / attempt.key, skip=()) == digest:
+            return None
+        place = home / f"{REPLACED}{digest[:12]}"
+        while place.exists():
+            place = place.with_name(f"{place.name}_")
+        return place
 
     def finish_interrupted(self) -> None:
         if self._waiting.is_dir():
@@ -138,29 +176,15 @@ class Store:
                     self._swap_in(folder.name)
             shutil.rmtree(self._waiting)
         shutil.rmtree(self.staging, ignore_errors=True)
+        for folder in (self.root, self.root.parent):  # a refused download leaves no trace
+            if folder.is_dir() and not any(folder.iterdir()):
+                folder.rmdir()
 
     def _swap_in(self, student: str) -> None:
-        current = self.current(student)
-        if current.exists():
-            _move(current, self._resting_place(student))
-        _move(self._waiting / student, current)
-
-    def _resting_place(self, student: str) -> Path:
-        """Where the replaced folder goes: to be deleted only if an exact copy is kept."""
-        current = self.current(student)
-        attempt, digest = Attempt.read(current), digest_of(current)
-        home, prefix = self.root / student, "replaced-"
-        if attempt and attempt.digest == digest:
-            if not (home / attempt.key).exists():
-                return home / attempt.key
-            if digest_of(home / attempt.key) == digest:
-                home = self.staging
-        home.mkdir(parents=True, exist_ok=True)
-        place = Path(tempfile.mkdtemp(prefix=prefix, dir=home))
-        place.rmdir()
-        return place
+        self.set_aside(student)
+        move(self._waiting / student, self.current(student))
 
 
-def _move(source: Path, target: Path) -> None:
+def move(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     source.rename(target)

@@ -5,38 +5,40 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from courselib.grading.intake.archive import Entry
-from courselib.grading.intake.layouts import Claim, Claims
+from courselib.grading.intake.archive import DownloadedFile
+from courselib.grading.intake.layouts import ParsedName, ParsedNames
 
 _WORK = (".ipynb", ".zip", ".pdf", ".html", ".py", ".json", ".docx", ".rar", ".7z", ".gz")
 _NOBODY = re.compile(r"(?i)submi(tted|ssions?)|downloads?|notebooks|index|readme")
 
 
-def claim_by_name(entries: list[Entry], assignment: str, others: list[str]) -> Claims:
+def parse_plain_names(
+    files: list[DownloadedFile], assignment: str, others: list[str]
+) -> ParsedNames:
     """`others` are the course's other assignments, whose folders are left out."""
-    paths = {entry: entry.parts for entry in entries}
+    paths = {file: file.parts for file in files}
     while _is_wrapped(list(paths.values()), assignment, others):
-        paths = {entry: parts[1:] for entry, parts in paths.items() if len(parts) > 1}
-    claims = {}
-    for entry, (first, *rest) in paths.items():
+        paths = {file: parts[1:] for file, parts in paths.items() if len(parts) > 1}
+    parsed = {}
+    for file, (first, *rest) in paths.items():
         if not rest:
             if _is_work(first):
-                claims[entry] = Claim(_student(_stem(first), assignment), (first,))
+                parsed[file] = ParsedName(_student(_stem(first), assignment), (first,))
         elif len(rest) == 1 or rest[0] not in others:
             inside = rest[1:] if rest[0] == assignment and rest[1:] else rest
-            claims[entry] = Claim(_student(first, assignment), tuple(inside))
-    return _without_copy_numbers(claims, assignment)
+            parsed[file] = ParsedName(_student(first, assignment), tuple(inside))
+    return _without_copy_numbers(parsed, assignment)
 
 
-def _without_copy_numbers(claims: Claims, assignment: str) -> Claims:
+def _without_copy_numbers(parsed: ParsedNames, assignment: str) -> ParsedNames:
     """A lone "student07 (1)" is student07. Beside a "student07" it may be a namesake."""
-    bare = {c.student: re.sub(r"(?<=\w) ?\(\d+\)$", "", c.student) for c in claims.values()}
+    bare = {c.student: re.sub(r"(?<=\w) ?\(\d+\)$", "", c.student) for c in parsed.values()}
     bare = {
         name: _student(rest, assignment) if rest != name else name for name, rest in bare.items()
     }
     bearers = Counter(bare.values())
     sure = {name: rest for name, rest in bare.items() if bearers[rest] == 1 and rest != assignment}
-    return {e: replace(c, student=sure.get(c.student, c.student)) for e, c in claims.items()}
+    return {e: replace(c, student=sure.get(c.student, c.student)) for e, c in parsed.items()}
 
 
 def _is_work(name: str) -> bool:

@@ -7,9 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from courselib.grading.intake import archive
-from courselib.grading.intake.archive import Entry, is_litter, safe_name, zip_entries
+from courselib.grading.intake.archive import DownloadedFile, is_clutter, safe_name, zip_files
+from courselib.grading.intake.collection import FileOutcome
 
 MAX_DEPTH = 6  # of folders in an attempt; deeper files move up
+
+
+class _PastLimit(Exception):
+    pass
 
 
 @dataclass
@@ -19,56 +24,51 @@ class Unpacker:
     folder: Path
     allowance: int  # the bytes that this student's zips may still unpack to
     problems: list[str] = field(default_factory=list)
-    # For each file inside a student's zip: where it came from, and where it went or why not.
-    inner: list[tuple[str, str]] = field(default_factory=list)
+    inner: list[FileOutcome] = field(default_factory=list)  # of the files in their own zips
     _files: set[str] = field(default_factory=set)
     _uses: Counter[str] = field(default_factory=Counter)
 
-    def write(self, entry: Entry, parts: tuple[str, ...], origin: str, nesting: int = 0) -> str:
-        """Returns what became of the file."""
-        if entry.refusal:
-            self.problems.append(f"{origin} was left out: {entry.refusal}")
-            return f"left out: {entry.refusal}"
+    def write(
+        self, file: DownloadedFile, parts: tuple[str, ...], origin: str, nesting: int = 0
+    ) -> FileOutcome:
+        if file.refusal:
+            self.problems.append(f"{origin} was left out: {file.refusal}")
+            return FileOutcome(origin, reason=f"left out: {file.refusal}")
         target = self._free_path(parts)
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with entry.open() as source, target.open("xb") as file:
-                shutil.copyfileobj(source, file)
+            with file.open() as source, target.open("xb") as copy:
+                shutil.copyfileobj(source, copy)
         except archive.ZIP_ERRORS:
             target.unlink(missing_ok=True)
             raise
-        if target.suffix.lower() == ".zip" and (why := self._open_zip(target, origin, nesting)):
-            self.problems.append(f"{origin} was not unpacked: {why}")
-        return target.relative_to(self.folder).as_posix()
+        if target.suffix.lower() == ".zip":
+            try:
+                self._open_zip(target, origin, nesting)
+            except _PastLimit as error:
+                self.problems.append(f"{origin} was not unpacked: {error}")
+            except (*archive.ZIP_ERRORS, ValueError) as error:
+                self.problems.append(f"{origin} was not unpacked: it is damaged ({error})")
+        return FileOutcome(origin, target.relative_to(self.folder))
 
-    def _open_zip(self, path: Path, origin: str, nesting: int) -> str:
+    def _open_zip(self, path: Path, origin: str, nesting: int) -> None:
         if nesting >= archive.MAX_NESTING:
-            return f"it is inside {nesting} other zips"
+            raise _PastLimit(f"it is inside {nesting} other zips")
         # Not the bare stem: a folder must not end in .ipynb.
         home = (*path.parent.relative_to(self.folder).parts, path.name.replace(".", "_"))
-        try:
-            with zipfile.ZipFile(path) as opened:
-                if len(opened.infolist()) > archive.MAX_FILES:
-                    return f"it holds more than {archive.MAX_FILES:,} files"
-                entries = [entry for entry in zip_entries(opened) if not is_litter(entry.parts)]
-                if why := self._past_limits(entries):
-                    return why
-                self.allowance -= sum(entry.size for entry in entries)
-                for entry in entries:
-                    source = f"{origin}/{entry.path}"
-                    self.inner.append(
-                        (source, self.write(entry, home + entry.parts, source, nesting + 1))
-                    )
-        except (*archive.ZIP_ERRORS, ValueError) as error:
-            return f"it is damaged ({error})"
-        return ""
-
-    def _past_limits(self, entries: list[Entry]) -> str:
-        if len(self._files) + len(entries) > archive.MAX_STUDENT_FILES:
-            return f"it holds more than {archive.MAX_STUDENT_FILES:,} files"
-        if sum(entry.size for entry in entries) > self.allowance:
-            return f"it unpacks to more than {self.allowance >> 20} MB"
-        return ""
+        with zipfile.ZipFile(path) as opened:
+            if len(opened.infolist()) > archive.MAX_FILES:
+                raise _PastLimit(f"it holds more than {archive.MAX_FILES:,} files")
+            files = [file for file in zip_files(opened) if not is_clutter(file.parts)]
+            size = sum(file.size for file in files)
+            if len(self._files) + len(files) > archive.MAX_STUDENT_FILES:
+                raise _PastLimit(f"it holds more than {archive.MAX_STUDENT_FILES:,} files")
+            if size > self.allowance:
+                raise _PastLimit(f"it unpacks to more than {self.allowance >> 20} MB")
+            self.allowance -= size
+            for file in files:
+                source = f"{origin}/{file.path}"
+                self.inner.append(self.write(file, home + file.parts, source, nesting + 1))
 
     def _free_path(self, parts: tuple[str, ...]) -> Path:
         """No file replaces another, even where letter case makes no difference."""

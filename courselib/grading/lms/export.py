@@ -1,20 +1,19 @@
-"""Grades out: a CSV of our own, or the LMS's gradebook file filled in."""
+"""Grades out: a CSV of our own, or a file for the LMS to import."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from courselib.course import Course, CourseError
-from courselib.files import write_atomically
+from courselib.files import printable, write_output
 from courselib.grading.gradebook import Scorecard, Status
-from courselib.grading.intake.account import counted, some
-from courselib.grading.intake.archive import printable
 from courselib.grading.lms.columns import find_column
-from courselib.grading.lms.fill import fill
+from courselib.grading.lms.upload import make_upload
 from courselib.grading.roster.class_list import ClassList
-from courselib.grading.roster.matching import Submitter
+from courselib.grading.roster.student import Student
 from courselib.grading.roster.students import Roster
 from courselib.grading.settings import Settings
 from courselib.grading.table import spreadsheet
+from courselib.grading.wording import counted, some
 
 COLUMNS = (
     *("student", "auto_score", "manual_score", "late_penalty"),
@@ -32,20 +31,28 @@ def export(
 ) -> str:
     """Write `out`, and return what the instructor should know of it."""
     settings = Settings.load(course)
-    _refuse_to_overwrite(out, settings, into)
+    _check_name(out, settings, into)
     roster = Roster.load(course, assignment, settings)
     if into is None:
-        data, lines = _plain(scorecards)
+        data, lines = _own_table(scorecards, roster)
         lines += roster.notices
     else:
-        data, lines = _filled(course, assignment, scorecards, roster, settings, into, column)
-    write_atomically(out, data)
+        class_list = ClassList.read(into)
+        others = [name for name in course.assignment_names() if name != assignment]
+        found = find_column(
+            class_list, assignment, others, column or settings.of(assignment).column
+        )
+        upload = make_upload(class_list, found, scorecards, roster, settings.students)
+        notices = dict.fromkeys([*class_list.encoding_notices(), *roster.notices])
+        data, lines = upload.data(), upload.lines()
+        lines += [notice for notice in notices if notice not in upload.unmatched]
+    write_output(
+        course, out, data, lambda old: old.startswith(",".join(COLUMNS).encode() + b"\r\n")
+    )
     return "\n".join(map(printable, [f"Wrote {out}.", *lines]))
 
 
-def _refuse_to_overwrite(out: Path, settings: Settings, into: Path | None) -> None:
-    if out.is_dir():
-        raise CourseError(f"{out} is a folder: give -o the name of a file, such as grades.csv.")
+def _check_name(out: Path, settings: Settings, into: Path | None) -> None:
     if out.suffix.lower() in (".ipynb", ".zip", ".xlsx", ".db", ".toml", ".py"):
         raise CourseError(f"The export is a CSV file, so it cannot be called {out.name}.")
     rosters = [settings.roster, *(own.roster for own in settings.assignments.values())]
@@ -56,49 +63,22 @@ def _refuse_to_overwrite(out: Path, settings: Settings, into: Path | None) -> No
             )
 
 
-def _plain(scorecards: Sequence[Scorecard]) -> tuple[bytes, list[str]]:
-    rows = [[getattr(scorecard, column) for column in COLUMNS] for scorecard in scorecards]
+def _own_table(scorecards: Sequence[Scorecard], roster: Roster) -> tuple[bytes, list[str]]:
+    """A group's own folder is no student, and may bear the number of one."""
+    students = {s.student: roster.students.get(s.student) or Student(s.student) for s in scorecards}
+    folders = {id for id, student in students.items() if student.is_group}
+    scorecards = [each for each in scorecards if each.student not in folders]
+    ids = {
+        id: s.identity.id for id, s in students.items() if s.identity and s.identity.id in folders
+    }
+    rows = [
+        [ids.get(each.student, each.student), *(getattr(each, name) for name in COLUMNS[1:])]
+        for each in scorecards
+    ]
     graded = sum(scorecard.status == Status.GRADED for scorecard in scorecards)
     lines = [f"{graded:,} of {counted(len(scorecards), 'student')} have a score."]
     for status in Status:
         who = [scorecard.student for scorecard in scorecards if scorecard.status == status]
         if who and status != Status.GRADED:
-            lines.append(f"Left empty, {_in_words(status)}: {some(who, 30)}.")
+            lines.append(f"Left empty, {status.replace('_', ' ')}: {some(who, 30)}.")
     return spreadsheet([COLUMNS, *rows]), lines
-
-
-def _filled(
-    course: Course,
-    assignment: str,
-    scorecards: Sequence[Scorecard],
-    roster: Roster,
-    settings: Settings,
-    into: Path,
-    wanted: str | None,
-) -> tuple[bytes, list[str]]:
-    book = ClassList.read(into)
-    others = [name for name in course.assignment_names() if name != assignment]
-    column = find_column(book, assignment, others, wanted or settings.of(assignment).column)
-    scores = {s.student: _score(s) for s in scorecards if s.status != Status.MISSING}
-    # A grade outlives its folder in submitted/, and then only its id is known.
-    known = {submitter.id: submitter for submitter in roster.submitters}
-    submitters = [known.get(student) or Submitter(student) for student in scores]
-    max_score = scorecards[0].max_score if scorecards else 0
-    filled = fill(book, column, submitters, scores, max_score, settings.students)
-    lines = filled.lines(max_score)
-    late = {id for id, student in roster.students.items() if student.lateness.late}
-    unpenalised = {s.student for s in scorecards if not s.late_penalty}
-    if flagged := sorted(late.union(filled.late) & unpenalised & set(filled.written)):
-        lines.append(f"Late, with no penalty applied: {some(flagged, 30)}.")
-    return filled.data, lines + [
-        notice for notice in roster.notices if notice not in filled.unmatched
-    ]
-
-
-def _score(scorecard: Scorecard) -> float | str:
-    final = scorecard.status == Status.GRADED
-    return scorecard.score if final and scorecard.score is not None else _in_words(scorecard.status)
-
-
-def _in_words(status: Status) -> str:
-    return status.replace("_", " ")

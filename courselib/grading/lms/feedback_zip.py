@@ -8,15 +8,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from courselib.course import Course
-from courselib.grading.intake.account import counted, some
-from courselib.grading.intake.archive import safe_name
-from courselib.grading.intake.attempts import Attempt, Store
+from courselib.files import printable, write_output
+from courselib.grading.intake.archive import ZIP_ERRORS, safe_name
+from courselib.grading.intake.attempts import Attempt, AttemptStore
 from courselib.grading.intake.layouts import Lms
-from courselib.grading.lms.notebook_page import as_notebook
+from courselib.grading.lms.notebook_page import GREETING, as_notebook
+from courselib.grading.roster.student import Student
+from courselib.grading.roster.students import Roster
+from courselib.grading.wording import counted, some
 
 _UPLOAD = {
     Lms.CANVAS: "upload it with the assignment's Re-Upload Submissions",
-    Lms.MOODLE: "upload it with Upload multiple feedback files in a zip",
+    Lms.MOODLE: "after the grades, upload it with Upload multiple feedback files in a zip",
     Lms.BRIGHTSPACE: "upload it with the assignment's Add Feedback Files",
     Lms.BLACKBOARD: "Blackboard takes no such zip, so attach or send each page",
     Lms.PLAIN: "each has its student's id as its name",
@@ -24,7 +27,7 @@ _UPLOAD = {
 
 
 @dataclass
-class Packed:
+class FeedbackZip:
     path: Path
     lms: Lms
     students: list[str] = field(default_factory=list)
@@ -37,51 +40,81 @@ class Packed:
             lines.append(f"Packed {pages} in {self.path}; {_UPLOAD[self.lms]}.")
         if self.left_out:
             lines.append(f"{self.lms} cannot take back a page for {some(self.left_out)}.")
-        return "\n".join(lines)
+        return "\n".join(map(printable, lines))
 
 
-def pack_feedback(course: Course, assignment: str, pages: Mapping[str, Path]) -> Packed:
-    store = Store(course, assignment)
-    origins = {s: store.origin(s, Attempt.read(store.current(s))) for s in sorted(pages)}
+def pack_feedback(course: Course, assignment: str, pages: Mapping[str, Path]) -> FeedbackZip:
+    store, students = AttemptStore(course, assignment), Roster.load(course, assignment).students
+    everyone = [students.get(id) or Student(id) for id in sorted(pages)]
+    origins = {id: store.origin(id) for s in everyone for id in (s.id, s.graded_as)}
     kinds = Counter(origin.lms for origin in origins.values() if origin)
     lms = kinds.most_common(1)[0][0] if kinds else Lms.PLAIN
-    packed = Packed(course.feedback / f"{assignment}.zip", lms)
-    packed.path.parent.mkdir(parents=True, exist_ok=True)
-    draft = packed.path.with_name(f".{packed.path.name}.part")
-    with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
-        for student, origin in origins.items():
-            entry = _entry(lms, student, origin, assignment, pages[student].read_bytes())
-            (packed.students if entry else packed.left_out).append(student)
-            if entry:
-                archive.writestr(*entry)
-    draft.replace(packed.path)
-    if not packed.students:  # and an older pack must not be uploaded by mistake
+    packed, files = FeedbackZip(course.feedback / f"{assignment}.zip", lms), {}
+    for student in everyone:
+        source = students.get(student.graded_as, student)
+        # The LMS itself passes on to every member what it is given for a group.
+        shared = source.is_group or (lms == Lms.CANVAS and not origins[student.id])
+        origin = origins[source.id if shared else student.id] or _participant(student)
+        page = pages[student.id].read_bytes()
+        if lms in (Lms.PLAIN, Lms.BLACKBOARD):
+            if student.is_group:
+                continue
+            files[f"{safe_name(student.id, max_bytes=240)}.html"] = page
+        elif origin and origin.lms == lms and (file := _as_returned(origin, assignment, page)):
+            if student is source or file[0] not in files:
+                files[file[0]] = file[1]
+        else:
+            packed.left_out.append(student.id)
+            continue
+        if not student.is_group:
+            packed.students.append(student.id)
+    write_output(course, packed.path, _zipped(files), _holds_only_feedback)
+    if not files:  # and an older pack must not be uploaded by mistake
         packed.path.unlink()
     return packed
 
 
-def _entry(
-    lms: Lms, student: str, origin: Attempt | None, assignment: str, page: bytes
-) -> tuple[str, bytes] | None:
-    name = f"{assignment}_feedback.html"
-    if lms in (Lms.PLAIN, Lms.BLACKBOARD):
-        return f"{student}.html", page
-    if origin is None or origin.lms != lms:
+def _participant(student: Student) -> Attempt | None:
+    """Moodle takes feedback for anyone in the assignment's worksheet, with work or without."""
+    if not student.identity or student.identity.lms != Lms.MOODLE:
         return None
-    label = safe_name(origin.label, max_bytes=600)
-    if lms == Lms.MOODLE:
-        return f"{label}_assignsubmission_file/{name}", page
-    if lms == Lms.BRIGHTSPACE:
+    label = f"{student.name.replace('_', ' ')}_{student.identity.id}"
+    return Attempt(Lms.MOODLE, digest="", saved="", label=label)
+
+
+def _as_returned(origin: Attempt, assignment: str, page: bytes) -> tuple[str, bytes] | None:
+    name, label = f"{assignment}_feedback.html", safe_name(origin.label, max_bytes=600)
+    if origin.lms == Lms.MOODLE:  # before 4.1, Moodle needs the last underscore
+        return f"{label}_assignsubmission_file_/{name}", page
+    if origin.lms == Lms.BRIGHTSPACE:
         return f"{label} - {name}", page
     # Canvas serves the file under the name of the student's own, so it must be of that kind.
     returned, kind = f"{label}_{safe_name(origin.file)}", Path(origin.file).suffix.lower()
     if kind == ".ipynb":
         return returned, as_notebook(page.decode())
-    return (returned, _as_zip(name, page)) if kind == ".zip" else None
+    return (returned, _zipped({name: page})) if kind == ".zip" else None
 
 
-def _as_zip(name: str, page: bytes) -> bytes:
+def _zipped(files: Mapping[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(name, page)
+        for name, data in files.items():
+            archive.writestr(name, data)
     return buffer.getvalue()
+
+
+def _holds_only_feedback(data: bytes) -> bool:
+    """A page starts by saying what it was made from, and a notebook with our greeting."""
+
+    def is_feedback(archive: zipfile.ZipFile, name: str) -> bool:
+        if name.lower().endswith(".zip"):
+            return _holds_only_feedback(archive.read(name))
+        with archive.open(name) as file:
+            start = file.read(1000)
+        return GREETING.encode() in start or b'<meta name="made-from"' in start
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return all(is_feedback(archive, name) for name in archive.namelist())
+    except (*ZIP_ERRORS, RuntimeError):
+        return False

@@ -1,13 +1,15 @@
 """A feedback page as a notebook, for Canvas, which serves it under the student's own file name."""
 
 import html
-import json
 import re
 from functools import lru_cache
 
 from bs4 import BeautifulSoup
 from bs4.element import PageElement, Tag
 
+from courselib.notebook.writing import cell_node, notebook_bytes
+
+GREETING = "# Your feedback is below. There is nothing to run."
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 _LAYOUTS = {
     "mfrac": "({}/{})",
@@ -27,16 +29,8 @@ def as_notebook(page: str) -> bytes:
     # Jupyter drops MathML's tags from a notebook that is not trusted, and k/n would read "kn".
     body = re.sub(r"(?s)<math\b.*?</math>", lambda match: _formula(match[0]), body)
     output = {"output_type": "display_data", "metadata": {}, "data": {"text/html": body}}
-    cell: dict[str, object] = {
-        "cell_type": "code",
-        "id": "feedback",
-        "metadata": {},
-        "execution_count": None,
-        "source": "# Your feedback is below. There is nothing to run.",
-        "outputs": [output],
-    }
-    notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": {"kernelspec": _KERNEL}}
-    return json.dumps(notebook | {"cells": [cell]}).encode()
+    cell = cell_node("feedback", "code", GREETING) | {"outputs": [output]}
+    return notebook_bytes([cell], {"kernelspec": _KERNEL})
 
 
 @lru_cache(maxsize=4096)

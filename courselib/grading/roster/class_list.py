@@ -12,8 +12,8 @@ from courselib.grading.table import Row, Table
 
 # Headings, squashed, for each thing that a column can say of a student. Earlier ones win.
 _HEADINGS = {
-    "id": "id identifier orgdefinedid studentid userid studentnumber studentno idnumber sisuserid "
-    "canvasid matriculationnumber",
+    "id": "id identifier canvasuserid orgdefinedid studentid userid studentnumber studentno "
+    "idnumber sisuserid canvasid matriculationnumber",
     "login": "username sisloginid loginid login netid user",
     "email": "email emailaddress mail studentemail",
     "name": "fullname name studentname student",
@@ -26,33 +26,35 @@ _NOT_A_STUDENT = {"pointspossible", "muted", "manualposting", "total", "totals",
 
 
 @dataclass(frozen=True)
-class Person:
+class Enrolment:
+    """One student as the file lists them."""
+
     id: str  # the one that this LMS's downloads use, where they use any
     name: str
     aliases: tuple[str, ...]  # every id, login and email, `id` first
-    line: int  # tells apart two people of whom only one name is known
+    line: int  # tells apart two students of whom only one name is known
 
 
 @dataclass(frozen=True)
 class ClassList:
     table: Table
     lms: Lms
-    rows: dict[Person, list[Row]]
+    rows: dict[Enrolment, list[Row]]
 
     @classmethod
     def read(cls, path: Path) -> "ClassList":
-        table = Table.read(path, lambda heading: squash(heading) in _ROLES)
+        table = Table.read(path, is_identity)
         lms = _lms(table)
         columns = _columns(table, lms)
-        rows: dict[Person, list[Row]] = {}
-        known: dict[str, Person] = {}
+        rows: dict[Enrolment, list[Row]] = {}
+        known: dict[str, Enrolment] = {}
         for row in table.body:
-            if person := _person(row, columns, lms, path):
-                first = known.setdefault(person.id or f"line {row.line}", person)
-                if (first.name, first.aliases) != (person.name, person.aliases):
+            if enrolment := _enrolment(row, columns, lms, path):
+                first = known.setdefault(enrolment.id or f"line {row.line}", enrolment)
+                if (first.name, first.aliases) != (enrolment.name, enrolment.aliases):
                     raise CourseError(
                         f"Lines {first.line} and {row.line} of {path} give one id, "
-                        f"{person.id}, to two students."
+                        f"{enrolment.id}, to two students."
                     )
                 rows.setdefault(first, []).append(row)
         if not rows:
@@ -65,9 +67,29 @@ class ClassList:
         rows = (row for row in self.table.body if "points possible" in map(str.lower, row.cells))
         return next(rows, None)
 
+    @cached_property
+    def identity_columns(self) -> list[int]:
+        return sorted({at for role in _columns(self.table, self.lms).values() for at in role})
+
+    @cached_property
+    def _headings(self) -> list[str]:
+        return [squash(cell) for cell in self.table.header.cells]
+
     def column(self, *headings: str) -> int | None:
-        squashed = [squash(cell) for cell in self.table.header.cells]
-        return next((squashed.index(h) for h in headings if h in squashed), None)
+        return next((self._headings.index(h) for h in headings if h in self._headings), None)
+
+    def cell(self, enrolment: Enrolment, *headings: str) -> str:
+        return self.rows[enrolment][0][self.column(*headings)]
+
+    def encoding_notices(self) -> list[str]:
+        """Nothing in a file says which code page it is in, but the instructor can see."""
+        name = next((each.name for each in self.rows if not each.name.isascii()), "")
+        if not name or self.table.encoding.startswith("utf"):
+            return []
+        return [
+            f"{self.table.path.name} is not UTF-8, so its encoding is taken to be "
+            f"{self.table.encoding}. If the name {name} is garbled, save the file as CSV UTF-8."
+        ]
 
 
 def squash(text: str) -> str:
@@ -142,12 +164,12 @@ def _ids(columns: dict[str, list[int]], lms: Lms) -> list[list[int]]:
     return [columns[first], columns[second], columns["email"]]
 
 
-def _person(row: Row, columns: dict[str, list[int]], lms: Lms, path: Path) -> Person | None:
+def _enrolment(row: Row, columns: dict[str, list[int]], lms: Lms, path: Path) -> Enrolment | None:
     def cell(role: str) -> str:
         return next(filter(None, (row[column] for column in columns[role])), "")
 
     id_columns = [column for group in _ids(columns, lms) for column in group]
-    aliases = [_bare_id(row[column]) for column in id_columns]
+    aliases = [bare_id(row[column]).lstrip("#") for column in id_columns]  # Brightspace's #
     name = f"{cell('first')} {cell('last')}".strip()
     name = name if cell("first") and cell("last") else cell("name") or name
     if _is_remark(row, [name, *aliases], lms):
@@ -165,7 +187,7 @@ def _person(row: Row, columns: dict[str, list[int]], lms: Lms, path: Path) -> Pe
         )
     if not aliases and not name:
         return None
-    return Person(aliases[0] if aliases else "", name, tuple(aliases), row.line)
+    return Enrolment(aliases[0] if aliases else "", name, tuple(aliases), row.line)
 
 
 def _is_remark(row: Row, identity: list[str], lms: Lms) -> bool:
@@ -179,10 +201,10 @@ def _is_remark(row: Row, identity: list[str], lms: Lms) -> bool:
     return not squash(row[0]) or (" " in row[0] and (lms != Lms.PLAIN or not identity[0]))
 
 
-def _bare_id(cell: str) -> str:
-    """Without Brightspace's #, or what a spreadsheet adds to keep or to format a number."""
+def bare_id(cell: str) -> str:
+    """Without what a spreadsheet adds to keep or to format a number."""
     if match := re.fullmatch(r'="(.*)"|(\d+)[.,]00?', cell):
         return match[1] or match[2] or ""
     if re.fullmatch(r"\d{1,3}([,. '’]\d{3})+", cell):
         return re.sub(r"\D", "", cell)
-    return cell.lstrip("#'")
+    return cell.lstrip("'")

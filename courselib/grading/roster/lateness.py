@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 from datetime import datetime
 
-from courselib.grading.intake.account import counted
+from courselib.grading.intake.layouts import Lms
 from courselib.grading.settings import LatePolicy
+from courselib.grading.wording import counted
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,30 @@ class Lateness:
 
     def penalty(self, earned: float, max_score: float) -> float:
         return max(0.0, min(earned, max_score * self.percent / 100))
+
+
+@dataclass(frozen=True)
+class Timing:
+    """What is known of when a submission came."""
+
+    time: datetime | None = None
+    fault: str = ""  # why the time that came with it cannot be believed
+    remedy: str = ""
+    flagged_by: Lms | None = None  # the LMS that calls it late
+    lms_due: datetime | None = None  # the student's own due date there
+
+
+def judge(timing: Timing, due: datetime | None, policy: LatePolicy) -> Lateness:
+    """A time that is in doubt withholds the score, if the score depends on it."""
+    if due and timing.time:
+        return lateness(timing.time, max(due, timing.lms_due or due), policy)
+    if timing.fault and due and policy.percent_per_day:
+        return Lateness(doubt=f"the late penalty is not known: {timing.fault}; {timing.remedy}")
+    if timing.fault:
+        return Lateness(note=f"{timing.fault}; no penalty applied")
+    if timing.flagged_by:
+        return Lateness(True, f"marked late by {timing.flagged_by}; no penalty applied")
+    return Lateness()
 
 
 def lateness(time: datetime, due: datetime, policy: LatePolicy) -> Lateness:

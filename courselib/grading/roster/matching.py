@@ -6,53 +6,59 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from courselib.grading.intake.layouts import Lms
-from courselib.grading.roster.class_list import ClassList, Person, squash
+from courselib.grading.roster.class_list import ClassList, Enrolment, squash
 
 
 @dataclass(frozen=True)
-class Submitter:
+class Identity:
+    """Who someone is, in the words of one download or class list."""
+
     id: str
     lms: Lms = Lms.PLAIN
-    name: str = ""  # as the download spells it
+    name: str = ""
 
 
 @dataclass
 class Matching:
-    people: dict[str, Person] = field(default_factory=dict)
-    doubts: dict[str, str] = field(default_factory=dict)  # why each of the others has nobody
-    candidates: dict[str, list[Person]] = field(default_factory=dict)  # and who it might be
+    """Its keys are those that the identities were given under."""
+
+    enrolments: dict[str, Enrolment] = field(default_factory=dict)
+    candidates: dict[str, list[Enrolment]] = field(default_factory=dict)  # for each of the rest
+    notices: list[str] = field(default_factory=list)
     # Moodle numbers participants anew in each assignment, and this file has another's numbers.
     other_worksheet: bool = False
 
 
-def match(submitters: list[Submitter], book: ClassList, told: Mapping[str, str]) -> Matching:
+def match(
+    identities: Mapping[str, Identity], class_list: ClassList, told: Mapping[str, str]
+) -> Matching:
     """`told` is the [students] table of course.toml."""
-    index = _Index(book)
-    matching = Matching(other_worksheet=_is_other_worksheet(submitters, book, index))
-    found: dict[str, list[Person]] = {}
+    index, everyone = _Index(class_list), list(identities.values())
+    matching = Matching(other_worksheet=_is_other_worksheet(everyone, class_list, index))
+    found: dict[str, list[Enrolment]] = {}
     by_name = []
-    for submitter in submitters:
-        if submitter.id in told:
-            found[submitter.id] = index.by_alias(told[submitter.id])
-        elif submitter.lms == book.lms and _shares_ids(book, matching):
-            found[submitter.id] = index.by_id(submitter.id)
-        elif people := _by_foreign_id(submitter, index, submitters):
-            found[submitter.id] = people
+    for key, identity in identities.items():
+        if key in told:
+            found[key] = index.by_alias(told[key])
+        elif identity.lms == class_list.lms and shares_ids(class_list, matching):
+            found[key] = [e for e in index.by_id(identity.id) if _may_be(identity, e, class_list)]
+        elif enrolments := _by_foreign_id(identity, index, everyone):
+            found[key] = enrolments
         else:
-            by_name.append(submitter)
-    taken = {people[0] for people in found.values() if len(people) == 1}
-    for submitter in by_name:
-        named = index.by_name(submitter)
-        found[submitter.id] = [person for person in named if person not in taken] or named
-    sure = {student: people[0] for student, people in found.items() if len(people) == 1}
+            by_name.append(key)
+    taken = {enrolments[0] for enrolments in found.values() if len(enrolments) == 1}
+    for key in by_name:
+        named = index.by_name(identities[key])
+        found[key] = [enrolment for enrolment in named if enrolment not in taken] or named
+    sure = {key: enrolments[0] for key, enrolments in found.items() if len(enrolments) == 1}
     claims = Counter(sure.values())
-    orders = Counter(person for student, person in sure.items() if student in told)
-    for student, people in found.items():
-        if student in sure and (orders if student in told else claims)[people[0]] == 1:
-            matching.people[student] = people[0]
+    orders = Counter(enrolment for key, enrolment in sure.items() if key in told)
+    for key, identity in identities.items():
+        if key in sure and (orders if key in told else claims)[sure[key]] == 1:
+            matching.enrolments[key] = sure[key]
         else:
-            matching.candidates[student] = people
-            matching.doubts[student] = _doubt(people, book)
+            matching.candidates[key] = found[key]
+            matching.notices.append(_notice(key, identity, found[key], class_list))
     return matching
 
 
@@ -61,86 +67,97 @@ def name_key(name: str) -> tuple[str, ...]:
     return tuple(sorted(filter(None, map(squash, re.split(r"[\s,]+", name)))))
 
 
-def _shares_ids(book: ClassList, matching: Matching) -> bool:
+def shares_ids(class_list: ClassList, matching: Matching) -> bool:
     """Then a name proves nothing more: its bearer may have left, and a namesake stayed."""
-    return book.lms not in (Lms.PLAIN, Lms.BRIGHTSPACE) and not matching.other_worksheet
+    return class_list.lms not in (Lms.PLAIN, Lms.BRIGHTSPACE) and not matching.other_worksheet
 
 
-def _doubt(people: list[Person], book: ClassList) -> str:
-    where = book.table.path.name
-    if not people:
-        return f"matches nobody in {where}"
-    who = " or ".join(person.id or f"line {person.line}" for person in people[:5])
-    if len(people) == 1:
-        return f"is one of several submissions that match {who} in {where}"
-    return f"could be {who} in {where}"
+def _notice(key: str, identity: Identity, found: list[Enrolment], class_list: ClassList) -> str:
+    whom = " or ".join(each.id or f"line {each.line}" for each in found[:5])
+    doubt = {0: "matches nobody", 1: f"is one of several submissions that match {whom}"}
+    who = f"{key} ({identity.name})" if identity.name else key
+    return (
+        f"{who} {doubt.get(len(found), f'could be {whom}')} in {class_list.table.path.name}; "
+        f'to say who it is, put "{key}" = "LOGIN" under [students] in course.toml.'
+    )
 
 
 def _by_foreign_id(
-    submitter: Submitter, index: "_Index", everyone: list[Submitter]
-) -> list[Person]:
-    people = index.by_alias(submitter.id)
-    if submitter.lms in (Lms.PLAIN, Lms.BLACKBOARD):
-        return people
+    identity: Identity, index: "_Index", everyone: list[Identity]
+) -> list[Enrolment]:
+    enrolments = index.by_alias(identity.id)
+    if identity.lms in (Lms.PLAIN, Lms.BLACKBOARD):
+        return enrolments
     # The LMS's inner number may equal some other student's id by chance, so a name must agree,
     # or else the whole class must be there under these numbers.
     if not index.has_names:
-        return people if index.has_all(everyone) else []
-    named = index.by_name(submitter)
+        return enrolments if index.has_all(everyone) else []
+    named = index.by_name(identity)
     # Some sites put the login or the student number beside the name.
-    pieces = re.split(r" - |_", submitter.name)
-    beside = [p for piece in pieces for p in index.by_alias(piece)] if len(pieces) > 1 else []
-    return [person for person in people if person in named] or list(dict.fromkeys(beside))
+    pieces = re.split(r" - |_", identity.name)
+    beside = [e for piece in pieces for e in index.by_alias(piece)] if len(pieces) > 1 else []
+    return [each for each in enrolments if each in named] or list(dict.fromkeys(beside))
 
 
-def _is_other_worksheet(submitters: list[Submitter], book: ClassList, index: "_Index") -> bool:
-    ours = [submitter for submitter in submitters if submitter.lms == Lms.MOODLE]
-    if book.lms != Lms.MOODLE or not ours:
+def _may_be(identity: Identity, enrolment: Enrolment, class_list: ClassList) -> bool:
+    """Moodle's groups are numbered as its participants are, so there a number is not enough."""
+    if identity.lms != Lms.MOODLE or _has_name_of(identity, enrolment, class_list):
+        return True
+    shared = set(name_key(identity.name)) & set(name_key(enrolment.name))
+    return any(word.isalpha() for word in shared)
+
+
+def _has_name_of(identity: Identity, enrolment: Enrolment, class_list: ClassList) -> bool:
+    row = class_list.rows[enrolment][0]
+    blind = squash(identity.name + identity.id) in map(squash, row.cells)  # "Participant 123"
+    within = set(name_key(identity.name)) <= set(name_key(enrolment.name))
+    parts = all(word in squash(identity.name) for word in name_key(enrolment.name))
+    return blind or within or parts
+
+
+def _is_other_worksheet(everyone: list[Identity], class_list: ClassList, index: "_Index") -> bool:
+    ours = [identity for identity in everyone if identity.lms == Lms.MOODLE]
+    if class_list.lms != Lms.MOODLE or not ours:
         return False
-
-    def agrees(submitter: Submitter, person: Person) -> bool:
-        one, other = set(name_key(submitter.name)), set(name_key(person.name))
-        return len(one) == 1 or one <= other or other <= one  # one word: marked blind
-
-    same = sum(any(agrees(s, person) for person in index.by_id(s.id)) for s in ours)
+    same = sum(any(_has_name_of(i, e, class_list) for e in index.by_id(i.id)) for i in ours)
     renumbered = sum(
-        bool(named := index.by_name(s)) and all(person.id != s.id for person in named) for s in ours
+        bool(named := index.by_name(i)) and all(each.id != i.id for each in named) for i in ours
     )
     return same <= renumbered
 
 
 class _Index:
-    def __init__(self, book: ClassList) -> None:
-        def index(keys: Callable[[Person], Iterable[object]]) -> dict[object, list[Person]]:
-            people = defaultdict(list)
-            for person in book.rows:
-                for key in set(keys(person)):
-                    people[key].append(person)
-            return dict(people)
+    def __init__(self, class_list: ClassList) -> None:
+        def index(keys: Callable[[Enrolment], Iterable[object]]) -> dict[object, list[Enrolment]]:
+            enrolments = defaultdict(list)
+            for enrolment in class_list.rows:
+                for key in set(keys(enrolment)):
+                    enrolments[key].append(enrolment)
+            return dict(enrolments)
 
-        self.has_names = any(person.name for person in book.rows)
-        self._ids = index(lambda person: [person.id.casefold()])
-        self._id_numbers = index(lambda person: [_number(person.id)])
-        self._aliases = index(lambda person: map(str.casefold, person.aliases))
-        self._loose = index(lambda person: (_number(a.split("@")[0]) for a in person.aliases))
-        self._names = index(lambda person: [name_key(person.name)] if person.name else [])
-        self._joined = index(lambda person: _joined(person.name))
+        self.has_names = any(enrolment.name for enrolment in class_list.rows)
+        self._ids = index(lambda enrolment: [enrolment.id.casefold()])
+        self._id_numbers = index(lambda enrolment: [_number(enrolment.id)])
+        self._aliases = index(lambda enrolment: map(str.casefold, enrolment.aliases))
+        self._loose = index(lambda enrolment: (_number(a.split("@")[0]) for a in enrolment.aliases))
+        self._names = index(lambda enrolment: [name_key(enrolment.name)] if enrolment.name else [])
+        self._joined = index(lambda enrolment: _joined(enrolment.name))
         self._has_all: bool | None = None
 
-    def by_id(self, text: str) -> list[Person]:
+    def by_id(self, text: str) -> list[Enrolment]:
         return self._ids.get(text.casefold()) or self._id_numbers.get(_number(text), [])
 
-    def by_alias(self, text: str) -> list[Person]:
+    def by_alias(self, text: str) -> list[Enrolment]:
         text = text.lstrip("#")
         return self._aliases.get(text.casefold()) or self._loose.get(_number(text), [])
 
-    def by_name(self, submitter: Submitter) -> list[Person]:
-        name = submitter.name or submitter.id.replace("_", " ")
+    def by_name(self, identity: Identity) -> list[Enrolment]:
+        name = identity.name or identity.id.replace("_", " ")
         return self._names.get(name_key(name)) or self._joined.get(squash(name), [])
 
-    def has_all(self, submitters: list[Submitter]) -> bool:
+    def has_all(self, everyone: list[Identity]) -> bool:
         if self._has_all is None:
-            self._has_all = all(self.by_alias(submitter.id) for submitter in submitters)
+            self._has_all = all(self.by_alias(identity.id) for identity in everyone)
         return self._has_all
 
 

@@ -1,189 +1,205 @@
 """The class for one assignment: who handed in and when, and who did not."""
 
-import re
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import Path
 
-from courselib.course import Course, CourseError
-from courselib.grading.intake.account import counted
-from courselib.grading.intake.archive import printable
-from courselib.grading.intake.attempts import TIMESTAMP, Attempt, Store, exchange_time
+from courselib.course import Course
+from courselib.files import printable
+from courselib.grading.intake.attempts import Attempt, AttemptStore
+from courselib.grading.intake.history import read_history
 from courselib.grading.intake.layouts import Lms
-from courselib.grading.roster.class_list import ClassList, Person
-from courselib.grading.roster.lateness import Lateness, lateness
-from courselib.grading.roster.matching import Matching, Submitter, match, name_key
+from courselib.grading.intake.times import TIMESTAMP, read_timestamp
+from courselib.grading.roster import groups, worksheet
+from courselib.grading.roster.class_list import ClassList, Enrolment
+from courselib.grading.roster.lateness import Lateness, Timing, judge
+from courselib.grading.roster.matching import Identity, Matching, match, shares_ids
+from courselib.grading.roster.nbgrader_records import NbgraderRecords
+from courselib.grading.roster.student import Directory, Student
 from courselib.grading.settings import Settings
-
-
-@dataclass(frozen=True)
-class Student:
-    id: str
-    name: str = ""
-    submitted: bool = True
-    time: datetime | None = None
-    lateness: Lateness = field(default_factory=Lateness)
-    aliases: tuple[str, ...] = ()  # their ids, login and email in the roster file
-    group: str = ""
-    graded_as: str = ""  # the id in submitted/ whose work counts for them; by default their own
-    is_group: bool = False  # a folder that a group handed in under its own name
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "graded_as", self.graded_as or self.id)
+from courselib.grading.wording import counted, some
 
 
 @dataclass(frozen=True)
 class Roster:
     students: dict[str, Student]
     notices: list[str]
-    submitters: list[Submitter]
     withdrawn: frozenset[str] = frozenset()  # whose only work was withdrawn
 
     @classmethod
     def load(cls, course: Course, assignment: str, settings: Settings | None = None) -> "Roster":
-        settings = settings or Settings.load(course)
-        store = Store(course, assignment)
-        attempts = {student: Attempt.read(store.current(student)) for student in store.submitters()}
-        submitters = [_submitter(s, store.origin(s, attempt)) for s, attempt in attempts.items()]
-        path = settings.of(assignment).roster or settings.roster
-        book = ClassList.read(path) if path else None
-        matching = match(submitters, book, settings.students) if book else Matching()
-        notices = [doubt_notice(s, matching) for s in submitters if s.id in matching.doubts]
-        students = {}
-        for submitter in submitters:
-            person = matching.people.get(submitter.id)
-            # Without a roster file, course.toml may still give the login that an extension uses.
-            told = (settings.students[submitter.id],) if submitter.id in settings.students else ()
-            student = Student(
-                submitter.id,
-                printable((person and person.name) or submitter.name),
-                aliases=person.aliases if person else told,
-            )
-            student = _timed(student, store.current(student.id), attempts[student.id], settings)
-            if book and person and submitter.lms == Lms.MOODLE and not matching.other_worksheet:
-                student = _from_worksheet(student, book, person, settings)
-            students[student.id] = student
-        if book:
-            _add_missing(students, book, matching)
-        notices += _apply_due_dates(students, assignment, settings)
-        return cls(dict(sorted(students.items())), list(map(printable, notices)), submitters)
+        store = AttemptStore(course, assignment)
+        draft = _Draft(store, settings or Settings.load(course))
+        draft.add_submitters()
+        draft.add_the_missing()
+        draft.form_groups()
+        draft.apply_due_dates()
+        taken_back = {id for each in read_history(store) if each.withdrawn for id in each.attempts}
+        students = dict(sorted(draft.students.items()))
+        with_work = {
+            id for id, student in students.items() if students[student.graded_as].submitted
+        }
+        withdrawn = (id for id in taken_back - with_work if not store.kept(id))
+        return cls(students, list(map(printable, draft.notices)), frozenset(withdrawn))
 
     @property
     def missing(self) -> list[Student]:
-        return [student for student in self.students.values() if not student.submitted]
+        return [s for s in self.students.values() if not self.students[s.graded_as].submitted]
 
 
-def doubt_notice(submitter: Submitter, matching: Matching) -> str:
-    who = f"{submitter.id} ({submitter.name})" if submitter.name else submitter.id
-    return (
-        f"{who} {matching.doubts[submitter.id]}; to say who it is, put "
-        f'"{submitter.id}" = "LOGIN" under [students] in course.toml.'
-    )
+class _Draft:
+    """A roster in the making."""
 
+    def __init__(self, store: AttemptStore, settings: Settings) -> None:
+        self.store, self.settings, self.own = store, settings, settings.of(store.assignment)
+        path = self.own.roster or settings.roster
+        self.class_list = ClassList.read(path) if path else None
+        self.records = NbgraderRecords.read(store.course, store.assignment)
+        self.identities = {id: _identity(id, store.origin(id)) for id in store.submitters()}
+        self.declared = groups.declared_groups(self.own.groups)
+        self.moodle_groups = worksheet.groups_in(self.class_list) if self.class_list else {}
+        names = [*self.declared, *self.moodle_groups.values()]
+        self.group_folders = groups.group_folders(self.identities, names)
+        self.matching = Matching()
+        self.students: dict[str, Student] = {}
+        self.enrolments: dict[str, Enrolment] = {}
+        self.timings: dict[str, Timing] = {}
+        self.undecided: dict[str, list[str]] = {}  # groups that handed in several versions
+        self.notices: list[str] = []
 
-def worksheet_says_late(book: ClassList, person: Person) -> bool:
-    status = book.rows[person][0][book.column("status")]
-    return book.lms == Lms.MOODLE and bool(re.search(r"(?i)\blate\b", status))
-
-
-def _submitter(student: str, origin: Attempt | None) -> Submitter:
-    return Submitter(student, origin.lms, origin.name) if origin else Submitter(student)
-
-
-def _flag(lms: Lms) -> Lateness:
-    return Lateness(True, f"marked late by {lms}; no penalty applied")
-
-
-def _timed(student: Student, folder: Path, attempt: Attempt | None, settings: Settings) -> Student:
-    try:
-        time = exchange_time(folder)
-        if time is None and attempt and attempt.time:
-            time = _on_lms_clock(datetime.fromisoformat(attempt.time), settings)
-    except ValueError:
-        note = f"{TIMESTAMP} does not hold a time; no penalty applied"
-        return replace(student, lateness=Lateness(note=note))
-    flag = _flag(attempt.lms) if attempt and attempt.late else Lateness()
-    return replace(student, time=time, lateness=flag)
-
-
-def _on_lms_clock(time: datetime, settings: Settings) -> datetime:
-    # With no time zone there is no due date either, so the computer's zone does no harm.
-    return time.replace(tzinfo=settings.timezone) if settings.timezone else time.astimezone()
-
-
-def _from_worksheet(
-    student: Student, book: ClassList, person: Person, settings: Settings
-) -> Student:
-    """Moodle's download has no times, but this assignment's worksheet has."""
-    from dateutil.parser import parse
-
-    if worksheet_says_late(book, person):
-        student = replace(student, lateness=_flag(Lms.MOODLE))
-    text = book.rows[person][0][book.column("lastmodifiedsubmission")]
-    # Only with the month in words or the year first: 02/05/2027 can be read two ways.
-    if student.time or not re.search(r"([A-Za-z]{3}.*\d{4}|^\d{4}-).*\d:\d\d", text):
-        return student
-    try:
-        return replace(student, time=_on_lms_clock(parse(text, ignoretz=True), settings))
-    except (ValueError, OverflowError):
-        return student
-
-
-def _add_missing(students: dict[str, Student], book: ClassList, matching: Matching) -> None:
-    """Someone who may be the author of an unmatched submission is listed too: better twice."""
-    present = set(matching.people.values())
-    for person in book.rows:
-        if person not in present:
-            aliases = person.aliases[1:] if matching.other_worksheet else person.aliases
-            key = printable(aliases[0] if aliases else person.name or person.id)
-            if key in students:
-                key += f" (roster line {person.line})"
-            students[key] = Student(key, printable(person.name), False, aliases=person.aliases)
-
-
-def _apply_due_dates(
-    students: dict[str, Student], assignment: str, settings: Settings
-) -> list[str]:
-    own = settings.of(assignment)
-    extensions, notices = _extensions(students, own.extensions, assignment)
-    untimed = 0
-    for student in list(students.values()):
-        due = extensions.get(student.id, own.due)
-        if due and student.time:
-            late = lateness(student.time, due, settings.late)
-            students[student.id] = replace(student, lateness=late)
-        elif student.id in extensions and student.lateness.late:
-            note = f"{student.lateness.note}; has an extension to {due:%Y-%m-%d %H:%M}"
-            students[student.id] = replace(student, lateness=replace(student.lateness, note=note))
-        untimed += bool(due and student.submitted and not student.time)
-    if untimed and settings.late.percent_per_day:
-        notices.append(
-            f"No time came with {counted(untimed, 'submission')}, so the late penalty "
-            "was not applied there."
-        )
-    return notices
-
-
-def _extensions(
-    students: dict[str, Student], given: dict[str, datetime], assignment: str
-) -> tuple[dict[str, datetime], list[str]]:
-    known: dict[object, set[str]] = defaultdict(set)
-    for student in students.values() if given else ():
-        for alias in (student.id, *student.aliases):
-            known[alias.casefold()].add(student.id)
-            known[alias.casefold().split("@")[0]].add(student.id)
-        known[name_key(student.name)].add(student.id)
-    extensions, notices = {}, []
-    for key, due in given.items():
-        found = {key} if key in students else known[key.casefold()] or known[name_key(key)]
-        if len(found) > 1:
-            raise CourseError(
-                f"course.toml: the extension for {key!r} on {assignment} could be for "
-                f"{' or '.join(sorted(found)[:5])}; use the id."
+    def add_submitters(self) -> None:
+        told = self.settings.students
+        if self.class_list:
+            people = {
+                id: who for id, who in self.identities.items() if id not in self.group_folders
+            }
+            self.matching = match(people, self.class_list, told)
+            self.enrolments |= self.matching.enrolments
+            self.notices += self.class_list.encoding_notices() + self.matching.notices
+        for id, identity in self.identities.items():
+            enrolment, group = self.enrolments.get(id), self.group_folders.get(id, "")
+            name = printable((enrolment and enrolment.name) or identity.name)
+            # Without a roster file, course.toml may still give the login that an extension uses.
+            aliases = enrolment.aliases if enrolment else (told[id],) if id in told else ()
+            self.students[id] = Student(
+                id, name, aliases=aliases, group=group, is_group=bool(group), identity=identity
             )
-        if found:
-            extensions[min(found)] = due
-        else:
-            notices.append(f"course.toml gives {key!r} an extension, but nobody here goes by that.")
-    return extensions, notices
+
+    def add_the_missing(self) -> None:
+        """Someone who may be the author of an unmatched submission is listed too: better twice."""
+        if not self.class_list:
+            self._add_nbgraders_students()
+            return
+        present = set(self.enrolments.values())
+        lms = self.class_list.lms if shares_ids(self.class_list, self.matching) else Lms.PLAIN
+        for enrolment in (each for each in self.class_list.rows if each not in present):
+            aliases = enrolment.aliases[1:] if self.matching.other_worksheet else enrolment.aliases
+            identity = Identity(aliases[0] if aliases else enrolment.name, lms, enrolment.name)
+            id = printable(identity.id or enrolment.id)
+            if id in self.students:
+                id += f" (roster line {enrolment.line})"
+            self.enrolments[id] = enrolment
+            self.students[id] = Student(
+                id, printable(enrolment.name), False, aliases=enrolment.aliases, identity=identity
+            )
+
+    def _add_nbgraders_students(self) -> None:
+        """A course that was made for nbgrader has its class list in the gradebook."""
+        from_lms = any(identity.lms != Lms.PLAIN for identity in self.identities.values())
+        if from_lms or self.store.course.solutions.name == "solutions":
+            return
+        for id, (name, email) in self.records.students.items():
+            student = self.students.get(id) or Student(id, submitted=False)
+            aliases = (*student.aliases, email) if email else student.aliases
+            self.students[id] = replace(student, name=printable(name), aliases=aliases)
+
+    def form_groups(self) -> None:
+        added = groups.join_declared(self.students, self.declared)
+        if added and self.class_list:
+            self.notices.append(f"In a group, but not on the roster: {some(added)}.")
+        if not self.declared and not self.matching.other_worksheet:
+            listed = self.moodle_groups
+            theirs = {id: listed[each] for id, each in self.enrolments.items() if each in listed}
+            groups.join_copies(self.students, theirs, self.store)
+            for id, name in theirs.items():
+                if name in self.group_folders.values():
+                    self.students[id] = replace(self.students[id], group=name)
+        self.timings = {id: self._timing(id) for id in self.identities}
+        self.undecided = groups.share_work(self.students, self.timings, self.store)
+
+    def _timing(self, id: str) -> Timing:
+        folder, zone = self.store.current(id), self.settings.timezone
+        attempt, timing = Attempt.read(folder), Timing()
+        # With no zone, the LMS's clock is taken to be this computer's.
+        clock = zone or datetime.now().astimezone().tzinfo
+        if clock and self.class_list and (rows := self._worksheet_rows(id)):
+            timing = worksheet.timing_in(self.class_list, rows, self.store, id, clock)
+            if worksheet.is_draft(self.class_list, rows[0]):
+                self.notices.append(f"Moodle lists the work of {id} as a draft; it is graded.")
+        elif attempt:
+            time = datetime.fromisoformat(attempt.time) if attempt.time else None
+            flag = attempt.lms if attempt.late else None
+            timing = Timing(time and time.replace(tzinfo=clock), flagged_by=flag)
+        try:
+            stamp = read_timestamp(folder, zone)
+        except ValueError as error:
+            return Timing(fault=f"{TIMESTAMP} {error}", remedy="write it like 2027-02-06 09:30")
+        return replace(timing, time=stamp, fault="") if stamp else timing
+
+    def _worksheet_rows(self, id: str) -> list[Enrolment]:
+        """Of all whose work this is."""
+        moodle = self.class_list and self.class_list.lms == self.identities[id].lms == Lms.MOODLE
+        if not moodle or self.matching.other_worksheet:
+            return []
+        if group := self.students[id].group:
+            members = [each for each, name in self.moodle_groups.items() if name == group]
+            if members:
+                return members
+        return [self.enrolments[id]] if id in self.enrolments else []
+
+    def apply_due_dates(self) -> None:
+        due = self.own.due or self.records.due
+        extensions = self._extensions()
+        sharing = defaultdict(list)
+        for student in self.students.values():
+            sharing[student.graded_as].append(student)
+        untimed = 0
+        for id in self.identities.keys() & sharing.keys():
+            members, timing = sharing[id], self.timings[id]
+            # One member's extension is the whole group's.
+            extended = max((extensions[s.id] for s in members if s.id in extensions), default=None)
+            lateness = judge(timing, extended or due, self.settings.late)
+            if versions := self.undecided.get(members[0].group):
+                lateness = Lateness(
+                    doubt=f"the group handed in different work as {some(versions)}: "
+                    "remove all of those folders but one"
+                )
+            elif extended and lateness.late and not timing.time:
+                note = f"{lateness.note}; has an extension to {extended:%Y-%m-%d %H:%M}"
+                lateness = replace(lateness, note=note)
+            self.students |= {
+                s.id: replace(s, time=timing.time, lateness=lateness) for s in members
+            }
+            untimed += bool((extended or due) and not timing.time and not lateness.doubt)
+        if untimed and self.settings.late.percent_per_day:
+            self.notices.append(
+                f"No time came with {counted(untimed, 'submission')}, so the late penalty "
+                "was not applied there."
+            )
+
+    def _extensions(self) -> dict[str, datetime]:
+        extensions = {} if self.own.due else dict(self.records.extensions)
+        directory = Directory(self.students.values() if self.own.extensions else ())
+        members = {student.group: id for id, student in self.students.items()}
+        for key, due in self.own.extensions.items():
+            if id := directory.find(key) or members.get(key):
+                extensions[id] = due
+            else:
+                self.notices.append(
+                    f"course.toml gives {key!r} an extension, but nobody here goes by that."
+                )
+        return extensions
+
+
+def _identity(id: str, origin: Attempt | None) -> Identity:
+    return Identity(id, origin.lms, origin.name) if origin else Identity(id)

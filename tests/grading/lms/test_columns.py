@@ -1,7 +1,7 @@
 import pytest
 
 from courselib.course import CourseError
-from courselib.grading.lms.columns import Column, find_column, read_maximum
+from courselib.grading.lms.columns import GradeColumn, find_column, read_maximum
 from courselib.grading.roster.class_list import ClassList
 
 
@@ -26,9 +26,6 @@ def choose(tmp_path, titles, wanted=None):
         ["Problem Set 1*", "Problem Set 10", "Problem Set 11", "Quiz 1"],
         ["PS 01 - Likelihood", "PS 1 quiz"],
         ["Homework 1", "Homework 2", "Midterm*"],
-        ["HW1*"],
-        ["MLE notebook", "MLE quiz", "MAP notebook"],
-        ["Maximum likelihood"],
     ],
 )
 def test_the_column_is_found_where_its_title_leaves_no_doubt(tmp_path, titles):
@@ -42,6 +39,9 @@ def test_the_column_is_found_where_its_title_leaves_no_doubt(tmp_path, titles):
         ["ps1_mle", "ps1_mle"],
         ["Homework 1*", "Notebook"],
         ["Essay*"],
+        ["HW1*"],
+        ["MLE notebook", "MLE quiz", "MAP notebook"],
+        ["Maximum likelihood"],
         ["Quiz 1"],
         ["Problem Set 2"],
         ["ps2_map"],
@@ -83,7 +83,7 @@ def test_a_column_that_cannot_take_points_is_refused(tmp_path, text, message):
     ],
 )
 def test_the_maximum_is_read_in_either_convention(tmp_path, text, value):
-    assert read_maximum(Column(1, "PS1", text), book_of(tmp_path, "id\ns1\n")) == value
+    assert read_maximum(GradeColumn(1, "PS1", text), book_of(tmp_path, "id\ns1\n")) == value
 
 
 def test_canvas_maximum_is_found_after_sorting_and_moving_columns(tmp_path):
@@ -94,4 +94,4 @@ def test_canvas_maximum_is_found_after_sorting_and_moving_columns(tmp_path):
 @pytest.mark.parametrize(("text", "message"), [("1.000", "two ways"), ("0.00", "its points")])
 def test_a_doubtful_maximum_is_refused(tmp_path, text, message):
     with pytest.raises(CourseError, match=message):
-        read_maximum(Column(1, "PS1", text), book_of(tmp_path, "id\ns1\n"))
+        read_maximum(GradeColumn(1, "PS1", text), book_of(tmp_path, "id\ns1\n"))

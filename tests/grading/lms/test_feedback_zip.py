@@ -4,13 +4,14 @@ import zipfile
 import nbformat
 import pytest
 
-from courselib.grading.demo.lms_files import zipped
+from courselib.course import CourseError
 from courselib.grading.intake.layouts import Lms
 from courselib.grading.lms.feedback_zip import pack_feedback
 from courselib.grading.lms.notebook_page import as_notebook
 from courselib.grading.pages.markup import markdown
 from tests.grading.courses import NAME
-from tests.grading.lms.helpers import ONE, TWO, take, take_files, upload
+from tests.grading.downloads import ONE, TWO, take, take_files, upload
+from tests.grading.lms_files import zipped
 
 
 def pack(course, students):
@@ -25,7 +26,7 @@ def pack(course, students):
 @pytest.mark.parametrize(
     ("lms", "name"),
     [
-        (Lms.MOODLE, "Student 01_10001_assignsubmission_file/ps0_feedback.html"),
+        (Lms.MOODLE, "Student 01_10001_assignsubmission_file_/ps0_feedback.html"),
         (Lms.BRIGHTSPACE, "202001-29391 - Student 01 - Feb 5, 2027 930 AM - ps0_feedback.html"),
         (Lms.BLACKBOARD, "student01.html"),
         (Lms.PLAIN, "student01.html"),
@@ -62,6 +63,20 @@ def test_an_older_pack_does_not_outlive_its_scores(course):
     packed, _ = pack(course, ["10001"])
     assert pack_feedback(course, NAME, {}).summary() == ""
     assert not packed.path.exists()
+
+
+def test_only_a_zip_of_our_own_pages_is_replaced(course):
+    take(course, Lms.PLAIN, [upload(ONE)])
+    path = course.feedback / f"{NAME}.zip"
+    path.parent.mkdir()
+    ours = {"student01.html": b'<!doctype html>\n<meta name="made-from" content="0">'}
+    path.write_bytes(theirs := zipped(ours | {"notes.html": b"By the instructor."}))
+    for students in (["student01"], []):
+        with pytest.raises(CourseError, match="stays as it is"):
+            pack(course, students)
+        assert path.read_bytes() == theirs
+    path.write_bytes(zipped(ours))
+    assert pack(course, ["student01"])[1] == {"student01.html": b"<p>for student01</p>"}
 
 
 def test_formulas_stay_readable_and_inert_in_the_notebook():

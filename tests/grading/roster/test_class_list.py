@@ -1,15 +1,16 @@
 import csv
 import io
 
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from courselib.course import CourseError
-from courselib.grading.demo.lms_files import Person, write_gradebook
 from courselib.grading.intake.layouts import Lms
 from courselib.grading.roster.class_list import ClassList
 from courselib.grading.table import Table, spreadsheet
+from tests.grading.lms_files import Person, write_gradebook
 
 PEOPLE = [Person(1), Person(2, last="Deuxième"), Person(3)]
 
@@ -20,10 +21,22 @@ def saved(rows, delimiter=",", encoding="utf-8", **options):
     return out.getvalue().encode(encoding)
 
 
+def workbook(rows):
+    """On its second sheet, with numbers as numbers."""
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet()
+    for row in rows:
+        sheet.append([int(c) if c.isdigit() and c[0] != "0" else c for c in row])
+    book.save(out)
+    return out.getvalue()
+
+
 SAVES = {
     "semicolons": lambda rows: saved(rows, ";", "cp1252"),
     "unicode text": lambda rows: saved(rows, "\t", "utf-16"),
     "old mac lines": lambda rows: saved(rows, lineterminator="\r"),
+    "workbook": lambda rows: workbook(rows),
     "title": lambda rows: saved([["Grades; spring, 2027"], ["Student"], [], *rows]),
     "sep line": lambda rows: b"sep=;\r\n" + saved(rows, ";"),
     "blank rows": lambda rows: saved(r for row in rows for r in (row, [], [""] * len(row))),
@@ -36,8 +49,8 @@ SAVES = {
 
 
 def people(path):
-    book = ClassList.read(path)
-    return book.lms, [(person.name, person.aliases) for person in book.rows]
+    listed = ClassList.read(path)
+    return listed.lms, [(person.name, person.aliases) for person in listed.rows]
 
 
 @pytest.mark.parametrize("lms", Lms)
@@ -49,7 +62,6 @@ def test_a_file_that_went_through_a_spreadsheet_reads_the_same(tmp_path, lms, sa
     assert people(tmp_path / "saved.csv") == people(clean)
     assert people(clean)[0] == lms
     assert len(people(clean)[1]) == 3
-    assert ClassList.read(tmp_path / "saved.csv").table.with_column(0, {}) == data
 
 
 @pytest.mark.parametrize(
@@ -82,17 +94,24 @@ def test_ids_keep_their_zeros_and_lose_a_spreadsheets_wrapping(tmp_path):
 @given(
     st.lists(st.lists(st.text('a1,;"\r\né\t', max_size=5), min_size=3, max_size=3), min_size=1),
     st.sampled_from(",;\t"),
-    st.integers(0, 2),
 )
-def test_writing_a_column_changes_no_other_cell(tmp_path_factory, rows, delimiter, column):
+def test_every_cell_is_read_as_it_was_written(tmp_path_factory, rows, delimiter):
     path = tmp_path_factory.getbasetemp() / "any.csv"
     rows = [["id", "a", "b", "c"]] + [["s", *row] for row in rows]
     path.write_bytes(saved(rows, delimiter))
     table = Table.read(path, lambda heading: heading == "id")
-    data = table.with_column(column + 1, {row.line: "1,5" for row in table.body})
-    for row in rows[1:]:
-        row[column + 1] = "1,5"
-    assert list(csv.reader(io.StringIO(data.decode(), newline=""), delimiter=delimiter)) == rows
+    trimmed = [tuple(" ".join(cell.split()) for cell in row) for row in rows[1:]]
+    assert [row.cells for row in table.body] == trimmed
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("cp1251", "Иван"), ("mac_roman", "Zoë")])
+def test_a_file_that_is_not_unicode_is_named_as_the_cause_of_garbled_names(
+    tmp_path, encoding, name
+):
+    for used, notices in ((encoding, 1), ("utf-8", 0), ("utf-16", 0)):
+        (tmp_path / "roster.csv").write_bytes(f"id,name\n1,{name}\n".encode(used))
+        said = ClassList.read(tmp_path / "roster.csv").encoding_notices()
+        assert sum("save the file as CSV UTF-8" in notice for notice in said) == notices
 
 
 def test_our_own_csv_holds_no_formula_and_no_zero_for_unknown():

@@ -1,6 +1,8 @@
 import contextlib
 import csv
+import errno
 import itertools
+import json
 import os
 import shutil
 import zipfile
@@ -10,17 +12,19 @@ from pathlib import Path
 import pytest
 
 from courselib.course import CourseError
-from courselib.grading.demo.lms_files import Person, Upload, write_download, zipped
 from courselib.grading.intake import archive
 from courselib.grading.intake.collect import collect
+from courselib.grading.intake.collection import Arrival
 from courselib.grading.intake.layouts import Lms
 from courselib.grading.roster.students import Roster
-from tests.grading.courses import NAME, hand_in, make_course
-from tests.grading.lms.helpers import (
+from tests.grading.courses import NAME, hand_in, make_course, notebook
+from tests.grading.downloads import (
     FILE,
     FOUR,
     ONE,
+    THREE,
     TWO,
+    add_assignment,
     handed_in,
     kept,
     take,
@@ -28,6 +32,7 @@ from tests.grading.lms.helpers import (
     upload,
     visible,
 )
+from tests.grading.lms_files import Person, Upload, write_download, zipped
 
 
 @pytest.mark.parametrize("lms", Lms)
@@ -48,8 +53,8 @@ def test_every_file_is_accounted_for(course):
         ".DS_Store": b"",
         "=stray.ipynb": b"?",
     }
-    account = take_files(course, files)
-    with account.listing.open(encoding="utf-8") as file:
+    collection = take_files(course, files)
+    with collection.listing.open(encoding="utf-8") as file:
         rows = {row["file"]: row["outcome"] for row in csv.DictReader(file)}
     assert rows == {
         "a_401_901_hw.zip": "submitted/401/ps0/hw.zip",
@@ -59,7 +64,7 @@ def test_every_file_is_accounted_for(course):
         ".DS_Store": "ignored: system file",
         "'=stray.ipynb": "left out: its name does not give a student of this assignment",
     }
-    assert "=stray.ipynb was left out" in account.summary()
+    assert "=stray.ipynb was left out" in collection.summary()
     assert handed_in(course)["401"] == {"hw.zip": own, "hw_zip/hw/a.ipynb": b"inner"}
 
 
@@ -92,7 +97,7 @@ def test_an_old_download_unzipped_today_rolls_nothing_back(course, tmp_path):
     shutil.unpack_archive(course.root / "old.zip", tmp_path / "old")
     for path in (tmp_path / "old").rglob("*.ipynb"):
         os.utime(path, (2e9, 2e9))
-    assert "newer work in submitted/ stays" in collect(course, NAME, tmp_path / "old").summary()
+    assert "newer work that is here stays" in collect(course, NAME, tmp_path / "old").summary()
     assert handed_in(course) == {"10001": {FILE: b"new"}}
 
 
@@ -109,7 +114,7 @@ def test_a_fix_by_hand_survives_the_same_download_and_is_kept_after_a_newer(cour
     hand_in(course, ONE.id(lms), b"fixed")
     take(course, lms, [upload(ONE, b"broken")])
     assert handed_in(course) == {ONE.id(lms): {FILE: b"fixed"}}
-    assert Roster.load(course, NAME).submitters[0].lms == lms
+    assert Roster.load(course, NAME).students[ONE.id(lms)].identity.lms == lms
     take(course, lms, [upload(ONE, b"again", day=6)])
     assert handed_in(course) == {ONE.id(lms): {FILE: b"again"}}
     assert kept(course) == {b"broken", b"fixed", b"again"}
@@ -118,7 +123,7 @@ def test_a_fix_by_hand_survives_the_same_download_and_is_kept_after_a_newer(cour
 def test_an_edit_in_place_is_kept_when_a_newer_attempt_comes(course):
     take(course, Lms.CANVAS, [upload(ONE)])
     (course.submitted / "4101" / NAME / FILE).write_bytes(b"edited")
-    assert take(course, Lms.CANVAS, [upload(ONE)]).unchanged == ["4101"]
+    assert take(course, Lms.CANVAS, [upload(ONE)]).students(Arrival.UNCHANGED) == ["4101"]
     take(course, Lms.CANVAS, [upload(ONE, b"new", day=6)])
     assert kept(course) == {b"work", b"edited", b"new"}
 
@@ -126,13 +131,13 @@ def test_an_edit_in_place_is_kept_when_a_newer_attempt_comes(course):
 def test_later_work_from_the_exchange_is_not_replaced(course):
     folder = hand_in(course, "student01", b"exchange")
     (folder / "timestamp.txt").write_text("2027-02-08 10:00:00.000000 UTC", encoding="utf-8")
-    assert take(course, Lms.BLACKBOARD, [upload(ONE)]).outdated == ["student01"]
+    assert take(course, Lms.BLACKBOARD, [upload(ONE)]).students(Arrival.OUTDATED) == ["student01"]
 
 
 def test_a_latest_attempt_without_a_notebook_points_to_the_earlier(course):
     pdf = Upload(ONE, {"hw.pdf": b"%PDF"}, datetime(2027, 2, 6))
-    account = take(course, Lms.BRIGHTSPACE, [upload(ONE), pdf])
-    assert "202001: the latest attempt has no notebook" in account.summary()
+    collection = take(course, Lms.BLACKBOARD, [upload(ONE), pdf])
+    assert "student01: the latest attempt has no notebook" in collection.summary()
 
 
 class Killed(BaseException):
@@ -210,8 +215,8 @@ def test_a_download_past_a_limit_is_refused_whole(course, monkeypatch, limit, me
 def test_one_students_bad_zip_stops_nobody_else(course, monkeypatch, own, message):
     monkeypatch.setattr(archive, "MAX_FILE_BYTES", 2**20)
     monkeypatch.setattr(archive, "MAX_STUDENT_FILES", 10)
-    account = take(course, Lms.CANVAS, [Upload(ONE, {"hw.zip": own}), upload(TWO)])
-    assert message in account.summary()
+    collection = take(course, Lms.CANVAS, [Upload(ONE, {"hw.zip": own}), upload(TWO)])
+    assert message in collection.summary()
     assert not any(name.endswith(".ipynb") for name in handed_in(course)["4101"])
     assert handed_in(course)["4102"] == {FILE: b"work"}
 
@@ -228,10 +233,83 @@ def test_a_download_damaged_halfway_changes_nothing(course):
     assert handed_in(course) == {"student01": {FILE: b"work"}}
 
 
-def test_another_assignments_download_is_refused(course):
-    (course.solutions / "ps9").mkdir()
-    with pytest.raises(CourseError, match="download of ps9, not ps0"):
-        take(course, Lms.CANVAS, [Upload(person, {"ps9-1.ipynb": b"x"}) for person in (ONE, TWO)])
+@pytest.mark.parametrize("lms", Lms)
+def test_another_assignments_download_is_known_by_its_content_and_changes_nothing(course, lms):
+    other = add_assignment(course, "ps9")
+    take(course, lms, [upload(ONE, notebook())])
+    before = visible(course.submitted), visible(course.root / "downloaded")
+    files = [{"homework.ipynb": other}, {"a.zip": zipped({FILE: other})}, {FILE: notebook()}]
+    uploads = [
+        Upload(p, f, datetime(2027, 3, 1)) for p, f in zip((ONE, TWO, THREE), files, strict=True)
+    ]
+    with pytest.raises(CourseError, match="download of ps9, not of ps0"):
+        take(course, lms, uploads)
+    assert (visible(course.submitted), visible(course.root / "downloaded")) == before
+
+
+def test_another_courses_download_is_refused_too(course):
+    other = add_assignment(course, "ps9")
+    shutil.rmtree(course.solutions / "ps9")
+    with pytest.raises(CourseError, match="download of another assignment"):
+        take(course, Lms.CANVAS, [upload(ONE, other), upload(TWO, other)])
+    assert not (course.root / "downloaded").exists()
+
+
+def test_neither_a_misleading_name_nor_one_students_wrong_file_stops_a_download(course):
+    other = add_assignment(course, "ps9")
+    bare = json.loads(notebook())  # as an editor that drops ids and metadata saves it
+    bare["cells"] = [{"cell_type": c["cell_type"], "source": c["source"]} for c in bare["cells"]]
+    work = {ONE: notebook(), TWO: json.dumps(bare).encode(), THREE: other}
+    take(course, Lms.CANVAS, [Upload(p, {"ps9.ipynb": data}) for p, data in work.items()])
+    assert len(handed_in(course)) == 3
+
+
+@pytest.mark.parametrize(
+    ("sent", "graded", "day"),
+    [
+        (["a.ipynb", "scan.pdf"], {"a.ipynb": 0, "scan.pdf": 1}, 5),
+        (["scan.pdf", "a.ipynb"], {"scan.pdf": 0, "a.ipynb": 1}, 6),
+        (["a.ipynb", "scan.pdf", "b.ipynb", "scan.pdf"], {"b.ipynb": 2, "scan.pdf": 3}, 7),
+    ],
+)
+def test_brightspaces_uploads_add_up_and_the_notebook_gives_the_time(course, sent, graded, day):
+    uploads = [
+        Upload(ONE, {name: bytes([n])}, datetime(2027, 2, 5 + n)) for n, name in enumerate(sent)
+    ]
+    take(course, Lms.BRIGHTSPACE, uploads)
+    assert handed_in(course) == {"202001": {name: bytes([n]) for name, n in graded.items()}}
+    assert Roster.load(course, NAME).students["202001"].time.day == day
+    assert len(set(visible(course.root / "downloaded" / NAME / "202001").values())) == len(sent)
+
+
+def test_an_assignments_several_notebooks_may_come_one_by_one(course):
+    second = add_assignment(course, NAME, "part two")
+    sent = {"a.ipynb": notebook(why="Draft."), "b.ipynb": second, "c.ipynb": notebook()}
+    uploads = [Upload(ONE, {n: sent[n]}, datetime(2027, 2, 5, hour)) for hour, n in enumerate(sent)]
+    take(course, Lms.BRIGHTSPACE, uploads)
+    assert handed_in(course) == {"202001": {"b.ipynb": second, "c.ipynb": notebook()}}
+
+
+def test_an_attempt_is_known_again_whatever_hash_named_it(course):
+    take(course, Lms.MOODLE, [upload(ONE, b"broken")])
+    (folder,) = (course.root / "downloaded" / NAME / "10001").iterdir()
+    record = json.loads((folder / ".attempt.json").read_bytes()) | {"digest": "0" * 64}
+    (folder / ".attempt.json").write_text(json.dumps(record), "utf-8")
+    folder.rename(folder.with_name("attempt-000000000000"))
+    hand_in(course, "10001", b"fixed")
+    take(course, Lms.MOODLE, [upload(ONE, b"broken")])
+    assert handed_in(course) == {"10001": {FILE: b"fixed"}}
+
+
+def test_a_full_disk_is_a_plain_error_and_changes_nothing(course, monkeypatch):
+    def full(*args, **options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    take(course, Lms.CANVAS, [upload(ONE)])
+    monkeypatch.setattr(shutil, "copyfile", full)
+    with pytest.raises(OSError, match=r"^\[Errno 28\] No space left on device$"):
+        take(course, Lms.CANVAS, [upload(ONE, b"new", day=6)])
+    assert handed_in(course) == {"4101": {FILE: b"work"}}
 
 
 @pytest.mark.parametrize(

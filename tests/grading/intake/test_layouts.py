@@ -2,12 +2,12 @@
 
 import pytest
 
-from courselib.grading.demo.lms_files import zipped
 from courselib.grading.intake.archive import open_download
 from courselib.grading.intake.collect import collect
-from courselib.grading.intake.layouts import Claim, Lms, recognise
+from courselib.grading.intake.layouts import Lms, ParsedName, recognise
 from tests.grading.courses import NAME
-from tests.grading.lms.helpers import handed_in, take_files
+from tests.grading.downloads import handed_in, take_files
+from tests.grading.lms_files import zipped
 
 
 def read(tmp_path, name):
@@ -22,7 +22,7 @@ def read(tmp_path, name):
     [
         ("07student_4107_90001_hw.ipynb", "4107", "hw.ipynb", False),
         ("07student_LATE_4107_90001_hw-1.ipynb", "4107", "hw-1.ipynb", True),
-        ("étudiant_sept_2_4107_90001_hw.ipynb", "4107", "hw.ipynb", False),
+        ("leeann_41_9001_2027_ps1.ipynb", "41", "2027_ps1.ipynb", False),
         ("student_4107_90001_2027_02_05_LATE_hw.ipynb", "4107", "2027_02_05_LATE_hw.ipynb", False),
         ("student_7_12_hw.ipynb", "7", "hw.ipynb", False),
         ("LATE_anon_a1B2c_90001_hw.ipynb", "anon_a1B2c", "hw.ipynb", True),
@@ -47,7 +47,7 @@ def test_canvas_names(tmp_path, name, student, file, late):
     ],
 )
 def test_moodle_names(tmp_path, rest, parts):
-    expected = Claim("123", parts, "Student 07", label="Student 07_123")
+    expected = ParsedName("123", parts, "Student 07", label="Student 07_123")
     assert read(tmp_path, f"Student 07_123_assignsubmission_{rest}") == (Lms.MOODLE, expected)
 
 
@@ -60,7 +60,7 @@ def test_moodle_names(tmp_path, rest, parts):
         (" - Sep 20, 2024 1205\u202fPM - my - hw.ipynb", "2024-09-20T12:05:00"),
         ("- 20 September, 2024 2235 - my - hw.ipynb", "2024-09-20T22:35:00"),
         (" - 20 févr. 2024 2235 - my - hw.ipynb", ""),
-        (" - 2024-09-20 2235/my - hw.ipynb", ""),
+        (" - 2024-09-20 2235/my - hw.ipynb", "2024-09-20T22:35:00"),
         (" - my - hw.ipynb", ""),
     ],
 )
@@ -70,8 +70,15 @@ def test_brightspace_names(tmp_path, rest, time):
     assert (claim.time, claim.parts) == (time, ("my - hw.ipynb",))
 
 
-def test_blackboard_time_is_not_read_as_an_offset(tmp_path):
-    lms, claim = read(tmp_path, "ps1_mle_s07_attempt_2016-01-30-20-30-10_hw_1_2_a.ipynb")
+def test_classmates_attachment_numbers_tell_a_name_that_ends_in_a_number(course):
+    names = ["étudiant_sept_2_4107_90001_hw", "lee_ann_41_90002_2027_hw", "kim_52_90003_hw"]
+    take_files(course, {f"{name}.ipynb": b"x" for name in names})
+    assert sorted(handed_in(course)) == ["41", "4107", "52"]
+
+
+@pytest.mark.parametrize("word", ["attempt", "尝试", "Versuch", "lần thử"])
+def test_blackboard_time_is_not_read_as_an_offset_in_any_language(tmp_path, word):
+    lms, claim = read(tmp_path, f"ps1_mle_s07_{word}_2016-01-30-20-30-10_hw_1_2_a.ipynb")
     assert (lms, claim.student, claim.time) == (Lms.BLACKBOARD, "s07", "2016-01-30T20:30:10")
 
 

@@ -1,21 +1,14 @@
 from datetime import datetime
 
+import openpyxl
 import pytest
 
 from courselib.course import CourseError
-from courselib.grading.demo.lms_files import Person, Upload, write_gradebook
 from courselib.grading.intake.layouts import Lms
 from courselib.grading.roster.students import Roster
 from tests.grading.courses import NAME, hand_in
-from tests.grading.lms.helpers import FILE, FOUR, ONE, THREE, TWO, configure, take, upload
-
-POLICY = """timezone = "America/Chicago"
-[late]
-percent_per_day = 10
-max_percent = 30
-[assignments.ps0]
-due = 2027-02-05 17:00:00
-"""
+from tests.grading.downloads import FILE, FOUR, ONE, POLICY, THREE, TWO, configure, take, upload
+from tests.grading.lms_files import Person, Upload, write_gradebook
 
 
 def load(course):
@@ -91,8 +84,50 @@ def test_the_exchanges_utc_times_meet_the_due_date_in_its_zone(course):
     assert notes == [
         "",
         "2 hours 5 minutes late (10% of the maximum off)",
-        "timestamp.txt does not hold a time; no penalty applied",
+        "",
     ]
+    assert "timestamp.txt does not hold a time" in load(course).students["odd"].lateness.doubt
+    configure(course, POLICY.replace("percent_per_day = 10", ""))
+    odd = load(course).students["odd"].lateness
+    assert (odd.note, odd.doubt) == ("timestamp.txt does not hold a time; no penalty applied", "")
+
+
+def test_a_time_with_no_zone_is_on_the_courses_clock(course):
+    configure(course, POLICY)
+    stamped(course, "s1", "2027-02-05 19:00")
+    assert load(course).students["s1"].lateness.note.startswith("2 hours late")
+
+
+def test_a_roster_may_be_a_workbook(course):
+    hand_in(course, "s1", b"x")
+    book = openpyxl.Workbook()
+    for row in (["ID", "Name"], ["s1", "Иван Петров"], [42, "Zoë"]):
+        book.active.append(row)
+    book.save(course.root / "Roster.XLSX")
+    assert {id: s.name for id, s in load(course).students.items()} == {
+        "s1": "Иван Петров",
+        "42": "Zoë",
+    }
+
+
+def test_an_nbgrader_course_has_its_students_dates_and_policy_where_nbgrader_put_them(course):
+    from nbgrader.api import Gradebook
+
+    course.solutions.rename(course.root / "source")
+    config = "c.LateSubmissionPlugin.penalty_method = 'zero'"
+    (course.root / "nbgrader_config.py").write_text(config, "utf-8")
+    with Gradebook(f"sqlite:///{course.gradebook}") as book:
+        book.add_assignment(NAME, duedate="2027-02-05 17:00:00 America/Chicago")
+        for id in ("absent", "extended", "late", "prompt"):
+            book.add_student(id, first_name="Student", last_name=id)
+        book.add_submission(NAME, "extended")
+        book.grant_extension(NAME, "extended", days=1)
+    stamped(course, "prompt", "2027-02-05 22:59:00.000000 UTC")
+    for id in ("extended", "late"):
+        stamped(course, id, "2027-02-06 22:59:00.000000 UTC")
+    loaded = load(course)
+    assert [s.lateness.percent for s in loaded.students.values()] == [0, 0, 100, 0]
+    assert [s.name for s in loaded.missing] == ["absent, Student"]
 
 
 def test_the_long_day_when_clocks_go_back_is_one_day(course):

@@ -1,0 +1,74 @@
+"""Times and extensions from Moodle's grading worksheet."""
+
+import os
+from datetime import datetime
+
+import pytest
+
+from courselib.grading.intake.layouts import Lms
+from courselib.grading.roster.students import Roster
+from tests.grading.courses import NAME
+from tests.grading.downloads import ONE, POLICY, TWO, configure, take, upload, write_worksheet
+
+TIME = "Last modified (submission)"
+MONDAY = "Monday, 8 February 2027, 9:30 AM"
+EXTENDED = "Submitted for grading - Extension granted until: {}, 5:00 PM"
+
+
+@pytest.fixture(autouse=True)
+def policy(course):
+    configure(course, POLICY)
+
+
+def standing(course):
+    """Each student's penalty, or None where the score is withheld."""
+    students = Roster.load(course, NAME).students.values()
+    return [None if student.lateness.doubt else student.lateness.percent for student in students]
+
+
+def save(course, first, saved=None):
+    path = write_worksheet(course, [(10001, ONE.name, first), (10002, TWO.name, {})])
+    if saved:
+        os.utime(path, (saved.timestamp(), saved.timestamp()))
+
+
+@pytest.mark.parametrize(
+    ("cells", "percent"),
+    [
+        ({}, 30),
+        ({"Status": EXTENDED.format("Monday, 8 February 2027")}, 0),
+        ({"Status": EXTENDED.format("Sunday, February 7, 2027") + " - Graded"}, 10),
+        ({"Due date": "Tuesday, 9 February 2027, 12:00 AM"}, 0),
+        ({"Due date": "Friday, 5 February 2027, 5:00 PM"}, 30),
+        ({"Status": EXTENDED.format("08/02/2027")}, None),
+        ({TIME: "08/02/2027 09:30"}, None),
+        ({"Status": "No submission", TIME: "-"}, None),
+    ],
+)
+def test_lateness_is_by_the_students_own_due_date_or_withheld(course, cells, percent):
+    take(course, Lms.MOODLE, [upload(ONE, day=8), upload(TWO)])
+    save(course, {TIME: MONDAY} | cells)
+    assert standing(course) == [percent, 0]
+
+
+@pytest.mark.parametrize("saved_after_collecting", [False, True])
+def test_a_resubmission_gets_no_score_on_the_time_of_the_first(course, saved_after_collecting):
+    save(course, {})
+    take(course, Lms.MOODLE, [upload(ONE), upload(TWO)])
+    if saved_after_collecting:
+        save(course, {})
+    assert standing(course) == [0, 0]
+    take(course, Lms.MOODLE, [upload(ONE, b"again", day=8), upload(TWO)])
+    assert standing(course) == [None, 0]
+    save(course, {TIME: MONDAY})
+    assert standing(course) == [30, 0]
+
+
+def test_a_worksheet_that_was_saved_days_before_the_download_speaks_for_nobody(course):
+    take(course, Lms.MOODLE, [upload(ONE, day=8), upload(TWO)])
+    save(course, {}, saved=datetime(2027, 2, 6))
+    assert standing(course) == [None, None]
+    (course.submitted / "10002" / NAME / "timestamp.txt").write_text("2027-02-05 09:30", "utf-8")
+    assert standing(course) == [None, 0]
+    configure(course, POLICY.replace("percent_per_day = 10", ""))
+    assert standing(course) == [0, 0]
