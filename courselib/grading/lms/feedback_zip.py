@@ -74,6 +74,11 @@ def pack_feedback(course: Course, assignment: str, pages: Mapping[str, Path]) ->
     return packed
 
 
+def has_our_zip(course: Course, assignment: str) -> bool:
+    path = course.feedback / f"{assignment}.zip"
+    return path.is_file() and _holds_only_feedback(path.read_bytes())
+
+
 def _participant(student: Student) -> Attempt | None:
     """Moodle takes feedback for anyone in the assignment's worksheet, with work or without."""
     if not student.identity or student.identity.lms != Lms.MOODLE:

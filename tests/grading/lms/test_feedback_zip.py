@@ -6,7 +6,7 @@ import pytest
 
 from courselib.course import CourseError
 from courselib.grading.intake.layouts import Lms
-from courselib.grading.lms.feedback_zip import pack_feedback
+from courselib.grading.lms.feedback_zip import has_our_zip, pack_feedback
 from courselib.grading.lms.notebook_page import as_notebook
 from courselib.grading.pages.markup import markdown
 from tests.grading.courses import NAME
@@ -75,7 +75,9 @@ def test_only_a_zip_of_our_own_pages_is_replaced(course):
         with pytest.raises(CourseError, match="stays as it is"):
             pack(course, students)
         assert path.read_bytes() == theirs
+    assert not has_our_zip(course, NAME)
     path.write_bytes(zipped(ours))
+    assert has_our_zip(course, NAME)
     assert pack(course, ["student01"])[1] == {"student01.html": b"<p>for student01</p>"}
 
 
