@@ -23,6 +23,7 @@ dependencies:
   - pandas>=2.2.2,<4
   - pillow>=10.4,<14
   - psutil>=6.0,<8
+  - python-calamine>=0.12,<1
   - python-dateutil>=2.9,<5
   - scipy>=1.15,<2
   - sympy>=1.13,<2
@@ -30,7 +31,6 @@ dependencies:
   - tqdm>=4.66,<5
   - python-tzdata>=2024.1
   # course site
-  - jupyter-server-mathjax>=0.2.6,<0.3
   - myst-nb>=1.4,<2
   - sphinx>=8.2,<10
   - sphinx-book-theme>=1.4,<2
@@ -38,6 +38,7 @@ dependencies:
   - hypothesis>=6.120,<7
   - mpmath>=1.3,<2
   - nbgitpuller>=1.2,<2
+  - openpyxl>=3.1,<4
   - packaging>=23
   - nbval>=0.11,<0.12
   - pytest>=8.3,<10
