@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from courselib.runner.limits import Limits
 
 TICK = 0.05
 BLOCK = 4096  # bytes
+_IDLE_TICKS, _IDLE_SHARE = 10, 0.05
 
 
 class Watchdog:
@@ -27,7 +29,13 @@ class Watchdog:
         self.deadline = float("inf")
         self.waiting = False  # whether the judge is waiting for the student, and not the reverse
         self.complaint: str | None = None
+        # On Windows, Python may have come with a launcher and a console.
+        family = child.family() if sys.platform == "win32" else [child.process]
+        self._helpers = len(family) - 1
         self._cpu = 0.0
+        with suppress(psutil.Error):
+            self._cpu = _cpu_seconds(family)  # its imports are not the student's
+        self._recent = deque([TICK], _IDLE_TICKS)  # its CPU time in each of the last ticks
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
@@ -51,14 +59,15 @@ class Watchdog:
         limits = self.limits
         alone = limits.processes == 1 and sys.platform == "linux"  # looking for children is slow
         family = [self.child.process] if alone else self.child.family()
-        cpu = sum(sum(process.cpu_times()[:2]) for process in family)
+        cpu = _cpu_seconds(family)
         worked, self._cpu = max(cpu - self._cpu, 0), cpu
-        self.spent += max(worked, TICK if self.waiting and _asleep(family) else 0)
+        self._recent.append(worked)
+        self.spent += max(worked, TICK if self.waiting and self._asleep(family) else 0)
         if self.spent > self.deadline:
             return f"it ran for more than {self.seconds:g} seconds and was stopped"
         if sum(process.memory_info().rss for process in family) > (limits.memory_mb + 300) * 2**20:
             return out_of_memory(limits)
-        if len(family) > limits.processes + (os.name == "nt"):  # there, a launcher starts Python
+        if len(family) > limits.processes + self._helpers:
             return f"it started more than {limits.processes} processes"
         if sum(process.num_threads() for process in family) > limits.threads:
             return f"it started more than {limits.threads} threads"
@@ -66,15 +75,21 @@ class Watchdog:
             return f"it wrote more than {limits.file_mb} MB of files"
         return None
 
+    def _asleep(self, family: list[psutil.Process]) -> bool:
+        """Only Linux tells a sleeper from one that waits its turn. Elsewhere it is one that has
+        had next to no CPU for a while, which a busy machine still gives."""
+        if sys.platform != "linux":
+            return sum(self._recent) < _IDLE_SHARE * _IDLE_TICKS * TICK
+        busy = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+        return not any(process.status() in busy for process in family)
+
 
 def out_of_memory(limits: Limits) -> str:
     return f"it asked for more than {limits.memory_mb} MB of memory"
 
 
-def _asleep(family: list[psutil.Process]) -> bool:
-    """Only Linux tells a sleeper from a process that waits its turn; elsewhere both count."""
-    busy = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-    return sys.platform != "linux" or not any(process.status() in busy for process in family)
+def _cpu_seconds(family: list[psutil.Process]) -> float:
+    return float(sum(sum(process.cpu_times()[:2]) for process in family))
 
 
 def _larger_than(folder: Path, limit: int) -> bool:

@@ -1,7 +1,7 @@
 """The program that becomes a student's process. It is run by its path, not imported.
 
 It loads the packages that are asked for once, and forks a student's process on each request. It
-never holds the reference, a test or anyone's work. Without fork it serves one student itself.
+never holds the reference, a test or anyone's work. Without fork it serves one run itself.
 """
 
 import gc
@@ -9,6 +9,7 @@ import importlib
 import json
 import os
 import pkgutil
+import platform
 import shutil
 import signal
 import socket
@@ -19,13 +20,14 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import IO, Any, NoReturn
 
 NUMBER = struct.Struct("<i")
+Streams = tuple[IO[bytes], IO[bytes]]  # from the judge, and to it
 
 
 def main(config: dict[str, Any]) -> None:
-    pipes = [os.dup(0), os.dup(1)] if config["control"] is None else []
+    pipes = _streams([os.dup(0), os.dup(1)]) if config["control"] is None else None
     _silence()
     gc.disable()  # importing makes little garbage, and looking for it takes a tenth of the time
     # A bare package, since courselib's own __init__ leads to the reference.
@@ -37,13 +39,13 @@ def main(config: dict[str, Any]) -> None:
 
     importlib.import_module("courselib.datasets")
     limits, scratch = Limits(**config["limits"]), Path(config["scratch"])
-    confine: Callable[[], None] = lambda: None  # noqa: E731
+    confinement = sandbox.Confinement()
     if config["confined"]:
-        confine = sandbox.prepare(scratch, [Path(p) for p in config["private"]], limits)
+        confinement = sandbox.prepare(scratch, [Path(p) for p in config["private"]], limits)
     reference_stub.install()
     _preload(["numpy.random", *config["preloaded"]])
 
-    def become_student(descriptors: list[int]) -> NoReturn:
+    def become_student(streams: Streams) -> NoReturn:
         os.chdir(scratch)
         for name in ("PYTHONPATH", "PYTHONUSERBASE", "LD_LIBRARY_PATH"):
             os.environ.pop(name, None)
@@ -52,17 +54,20 @@ def main(config: dict[str, Any]) -> None:
         tempfile.tempdir = str(scratch)
         sys.argv = ["notebook"]
         gc.enable()
-        confine()
+        confinement.enter()
         if config["confined"]:
             habits.ignore_modes_and_times(scratch)
         elif config["rehearsal"]:
             habits.rehearse_confinement()
-        server.serve_forever(*map(os.fdopen, descriptors, ("rb", "wb")), limits)  # type: ignore[call-arg,arg-type]
+        server.serve_forever(*streams, limits)
 
-    if config["control"] is None:
+    if pipes:
+        platform.uname()  # on Windows its first call starts a program, which students may not
+        _preload(json.loads(pipes[0].readline()))  # which comes when its turn does
         become_student(pipes)
     try:
-        _fork_on_request(socket.socket(fileno=config["control"]), become_student)
+        control = socket.socket(fileno=config["control"])
+        _fork_on_request(control, become_student, confinement.clean_up)
     finally:
         shutil.rmtree(scratch.parent, ignore_errors=True)
 
@@ -74,7 +79,13 @@ def _preload(paths: Iterable[str]) -> None:
     gc.freeze()  # so that a child's collections do not copy every page
 
 
-def _fork_on_request(control: socket.socket, become: Callable[[list[int]], NoReturn]) -> None:
+def _streams(descriptors: list[int]) -> Streams:
+    return os.fdopen(descriptors[0], "rb"), os.fdopen(descriptors[1], "wb")
+
+
+def _fork_on_request(
+    control: socket.socket, become: Callable[[Streams], NoReturn], clean_up: Callable[[], None]
+) -> None:
     """Each round: two pipes and a list of modules come in, and a pid goes out; then a byte comes
     in, and a status goes out."""
     while (request := socket.recv_fds(control, NUMBER.size, 2))[0]:
@@ -84,7 +95,7 @@ def _fork_on_request(control: socket.socket, become: Callable[[list[int]], NoRet
             try:
                 control.close()
                 os.setsid()
-                become(descriptors)
+                become(_streams(descriptors))
             finally:
                 os._exit(1)
         try:
@@ -97,6 +108,7 @@ def _fork_on_request(control: socket.socket, become: Callable[[list[int]], NoRet
                 with suppress(ProcessLookupError):
                     kill(pid, signal.SIGKILL)
             status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+            clean_up()
         control.sendall(NUMBER.pack(status))
 
 

@@ -7,21 +7,29 @@ import sysconfig
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 OPEN_PARTS = ("checks", "datasets", "figures", "notebook", "runner")  # of courselib
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/etc/localtime"),
     *("/usr/share/fonts", "/usr/share/zoneinfo", "/dev/urandom", "/sys/devices/system/cpu"),
 )
+_MACOS = (
+    *("/System/Library", "/System/Cryptexes/OS", "/Library/Fonts", "/dev/random"),
+    *("/opt/homebrew/Cellar", "/usr/local/Cellar"),  # Homebrew's Python links to libraries there
+)
+_PACKAGE = Path(__file__).resolve().parents[2]
 
 
-def readable(private: Sequence[Path]) -> tuple[list[str], list[str]]:
-    """What may be read, and the folders that may only be listed, as importing needs.
+class Trees(NamedTuple):
+    """Of the two kinds that hold a file, the nearer decides whether it may be read."""
 
-    Landlock can only grant whole trees. So a folder with something private inside, such as the
-    site-packages that holds courselib and its solutions, is granted entry by entry.
-    """
-    package = Path(__file__).resolve().parents[2]
+    granted: set[Path]
+    hidden: set[Path]
+    sites: set[Path]  # where packages are installed
+
+
+def trees(private: Sequence[Path]) -> Trees:
     prefixes = [sys.prefix, sys.base_prefix]
     # Some systems put each package in a place of its own.
     specs = filter(None, map(find_spec, ("numpy", "scipy", "matplotlib", "PIL", "IPython")))
@@ -30,16 +38,33 @@ def readable(private: Sequence[Path]) -> tuple[list[str], list[str]]:
     roots = _existing(
         [
             *_SYSTEM,
+            *(_MACOS if sys.platform == "darwin" else ()),
             *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
             *(Path(prefix, "lib") for prefix in prefixes),
             *sites,
-            *(package / part for part in OPEN_PARTS),
+            *(_PACKAGE / part for part in OPEN_PARTS),
         ]
     )
-    hidden = _existing([package, *private, *(folder / "courselib" for folder in sites)])
+    hidden = _existing([_PACKAGE, *private, *(folder / "courselib" for folder in sites)])
+    return Trees(roots, hidden, sites)
+
+
+def readable(private: Sequence[Path]) -> tuple[list[str], list[str]]:
+    """What may be read, and the folders that may only be listed, as importing needs.
+
+    Landlock can only grant whole trees. So a folder with something private inside, such as the
+    site-packages that holds courselib and its solutions, is granted entry by entry.
+    """
+    roots, hidden, sites = trees(private)
     granted = {path for root in roots for path in _without(root, hidden)}
     needed = (path for path in granted if granted.isdisjoint(path.parents))
     return sorted(map(str, needed)), sorted(map(str, sites))
+
+
+def withheld() -> list[Path]:
+    """The folders of courselib itself that hold the reference, the grader and solutions."""
+    parts = (path for path in _PACKAGE.iterdir() if path.name not in (*OPEN_PARTS, "__pycache__"))
+    return sorted(filter(Path.is_dir, [*parts, _PACKAGE.with_name("solutions")]))
 
 
 def _existing(paths: Sequence[str | Path]) -> set[Path]:

@@ -9,7 +9,8 @@ from courselib.course import CourseError
 from courselib.grading.assignment import Assignment
 from courselib.grading.engine.judge import Judge
 from courselib.grading.engine.submission import choose
-from courselib.runner import launch, sandbox
+from courselib.runner import sandbox
+from courselib.runner.child import forkserver
 from courselib.runner.limits import Limits
 from tests.grading.checked import NAME, Notebook, make_course
 
@@ -201,8 +202,8 @@ def test_nothing_is_graded_if_confinement_only_seems_to_work(
     program = tmp_path / "forkserver.py"
     program.write_text(
         "import runpy\nfrom courselib.runner.sandbox import landlock, paths, seccomp\n"
-        f"{breakage}\nrunpy.run_path({launch.forkserver.__file__!r}, run_name='__main__')"
+        f"{breakage}\nrunpy.run_path({forkserver.__file__!r}, run_name='__main__')"
     )
-    monkeypatch.setattr(launch.forkserver, "__file__", str(program))
+    monkeypatch.setattr(forkserver, "__file__", str(program))
     with pytest.raises(CourseError, match=f"{fault}.*nothing was run"):
         Judge(judge.assignment, Limits()).__enter__()

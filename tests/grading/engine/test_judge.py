@@ -377,7 +377,7 @@ def test_waiting_for_a_busy_machine_is_not_a_time_out(judge, work):
     """Their process is starved, so that a quarter of a second of work outlasts the limit."""
     busy = "import time\nt, w = time.process_time(), time.time()\n"
     busy += "while time.process_time() < t + 0.25: pass\nprint('took', time.time() - w > 1.5)"
-    template = psutil.Process(judge.launcher._program.pid)
+    template = psutil.Process(judge.launcher.starter.program.pid)
     cores = template.cpu_affinity()
     hogs = [
         psutil.Popen(["sh", "-c", "while :; do :; done"], start_new_session=True) for _ in range(12)
@@ -397,7 +397,7 @@ def test_waiting_for_a_busy_machine_is_not_a_time_out(judge, work):
 @pytest.mark.skipif(not CONFINED, reason="needs confinement")
 @pytest.mark.parametrize("victim", ["student", "template"])
 def test_a_process_killed_from_outside_is_not_charged_to_the_student(judge, work, victim):
-    template = psutil.Process(judge.launcher._program.pid)
+    template = psutil.Process(judge.launcher.starter.program.pid)
 
     def kill():
         while not (judge.launcher.scratch / "started").exists():
