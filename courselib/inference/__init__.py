@@ -11,7 +11,7 @@ from .bayes import (
 )
 from .estimation import Fit, fisher_information, mle, observed_information, score
 from .inputs import ConvergenceError, UndefinedError
-from .likelihood_tests import f_test, lr_test, nested_lr_test, score_test, wald_test
+from .likelihood_tests import f_test, lr_test, score_test, wald_test
 from .means import equal_means_lr_test, t_test
 from .model import Model
 from .models.censoring import censored
@@ -20,6 +20,7 @@ from .models.glm import logistic_regression, poisson_regression
 from .models.lifetimes import gamma, weibull
 from .models.linear import linear_regression
 from .multiple import bonferroni, holm
+from .nested import nested_lr_test
 from .permutation.plain import (
     mean_difference,
     plain_exact_test,
@@ -35,7 +36,7 @@ from .permutation.procedures import (
 )
 from .proportions import binomial_test, wilson_interval
 from .results import ChiSquareResult, TestResult
-from .simulation import Rate, coverage, rejection_rate, simulate
+from .simulation.procedures import Rate, coverage, rejection_rate, simulate
 from .tables import fisher_exact, goodness_of_fit, independence_test
 from .uncertainty import bootstrap, delta_method
 

@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 
 from .estimation import at_boundary
 from .inputs import Array, ConvergenceError, UndefinedError, as_number, as_positive
-from .likelihood import LEVELS_OFF, UNBOUNDED, Estimate, Likelihood, Params
+from .likelihood import Likelihood
+from .likelihood.estimate import Cause, Estimate, Params
+from .likelihood.maximization import Search
 from .model import Model, likelihood_of
 from .models.elementary import (
     BernoulliLikelihood,
@@ -21,17 +23,21 @@ from .models.elementary import (
     normal,
     poisson,
 )
-from .numerical.distribution import Distribution
-from .numerical.surface import Surface
+from .numerical.integration.distribution import Distribution
+from .numerical.surface import Surface, along_axis
 
 
 @dataclass(frozen=True, repr=False)
 class PosteriorMode:
-    """A MAP estimate. `log_posterior` is log-likelihood + log prior, with no normaliser."""
+    """A MAP estimate."""
 
+    #: The value of every parameter, by name.
     params: dict[str, float]
+    #: The log-likelihood there.
     loglik: float
+    #: log-likelihood + log prior, with no normaliser.
     log_posterior: float
+    #: Whether a value lies on a bound of the model or of the prior.
     on_boundary: bool
 
     def __repr__(self) -> str:
@@ -73,11 +79,12 @@ def posterior(model: Model, data: ArrayLike, prior: Any, fixed: Params | None = 
         log_prior, landmarks = prior.logpdf, [float(prior.median())]
 
     def log_posterior(values: Array) -> Array:
-        held = {each: np.full(len(values), value) for each, value in fixed.items()}
-        return likelihood.loglik_on_grid(held | {name: values}) + log_prior(values)
+        points = along_axis(likelihood.vector({**fixed, name: 0}), model.names.index(name), values)
+        return likelihood.loglik_on_grid(points) + log_prior(values)
 
     with suppress(UndefinedError, ConvergenceError):
-        landmarks.append(likelihood.maximize(fixed)[name])
+        top = likelihood.argmax(fixed)
+        landmarks += [each[name] for each in (top, *top.other_maxima[:8])]
     return Posterior(log_posterior, low, high, landmarks)
 
 
@@ -142,7 +149,8 @@ def _log_prior(prior: Any, value: float) -> float:
     if density > -math.inf:
         return density
     low, high = np.array(prior.support(), dtype=float)[:, None]
-    return Surface(lambda theta: float(prior.logpdf(theta[0])), low, high)(np.array([value]))
+    with np.errstate(all="ignore"):
+        return Surface(lambda points: prior.logpdf(points[:, 0]), low, high)(np.array([value]))
 
 
 def _conjugate_mode(likelihood: Likelihood, priors: Params) -> Estimate | None:
@@ -169,19 +177,26 @@ def _arguments(prior: Any, family: str, shapes: tuple[str, ...]) -> dict[str, fl
 
 
 def _numerical_mode(likelihood: Likelihood, priors: Params, log_posterior: Any) -> Estimate:
-    """The higher of the summits reached from the data's side and from the prior's."""
+    """The higher of the maxima reached from the data's side and from the prior's."""
     bounds = _bounds_under(likelihood.model, priors)
-    first = likelihood.search(log_posterior, {}, bounds, _maximum_if_any(likelihood))
+    positions = likelihood.positions(list(priors))
+
+    def log_prior(points: Array) -> Array:
+        each = zip(priors.values(), positions, strict=True)
+        return np.sum([prior.logpdf(points[:, j]) for prior, j in each], axis=0)
+
+    search = Search(likelihood, {}, log_prior, bounds)
+    first = search.run(_maximum_if_any(likelihood), everywhere=not likelihood.model.start)
     medians = {name: float(prior.median()) for name, prior in priors.items()}
-    second = likelihood.search(log_posterior, {}, bounds, first | medians)
+    second = search.run(first | medians, everywhere=False)
     with np.errstate(all="ignore"):
         mode = second if log_posterior(second) > log_posterior(first) + 1e-9 else first
     # An infinite density is a mode when it is the prior's doing, as with Beta(0.5, 0.5).
-    if mode.no_maximum == UNBOUNDED and math.inf in (
+    if mode.fails_by(Cause.UNBOUNDED) and math.inf in (
         _log_prior(priors[k], mode[k]) for k in priors
     ):
         return mode
-    if mode.no_maximum in (UNBOUNDED, LEVELS_OFF):
+    if mode.fails_by(Cause.UNBOUNDED, Cause.LEVELS_OFF):
         raise UndefinedError("The posterior has no mode: use a prior that is more informative.")
     if mode.no_maximum:
         raise UndefinedError("The data are impossible wherever the prior has mass.")
@@ -221,10 +236,10 @@ def _on_arrays(function: Callable[[Any], Any]) -> Callable[[Array], Array]:
 
 def _maximum_if_any(likelihood: Likelihood) -> Params | None:
     try:
-        estimate = likelihood.maximize({})
+        estimate = likelihood.argmax({})
     except ValueError:
         return None
-    return None if estimate.no_maximum == UNBOUNDED else estimate
+    return None if estimate.fails_by(Cause.UNBOUNDED) else dict(estimate)
 
 
 def _as_priors(model: Model, prior: Any) -> dict[str, Any]:

@@ -9,17 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .inputs import Array, UndefinedError, as_count, require_choice
-from .likelihood import UNBOUNDED, Estimate, Likelihood, Params
-from .model import Model, likelihood_of
-from .numerical.derivatives import Derivatives
-from .numerical.profile import crossing
+from .likelihood import Likelihood
+from .likelihood.estimate import Estimate, Params
+from .likelihood.information import information_without_data
+from .likelihood.profile import Profile
+from .model import NO_EXPECTED_INFORMATION, Model, likelihood_of, require_model
+from .numerical.batch import number
+from .numerical.derivatives import Derivatives, lengths
 from .results import normal_quantile
 
 
 def mle(
     model: Model, data: ArrayLike, fixed: Params | None = None, *, covariance: str = "information"
 ) -> "Fit":
-    """The parameters that make the data most likely, holding any in `fixed` at their values.
+    """The theta_hat with L(theta_hat) >= L(theta) for every theta that agrees with `fixed`.
 
     With covariance="sandwich" the standard errors hold even if the model is wrong.
 
@@ -29,30 +32,36 @@ def mle(
     (0.6, 0.2191)
     """
     require_choice(covariance, ("information", "sandwich"), "covariance")
-    likelihood = likelihood_of(model, data)
+    likelihood = likelihood_of(model, data)  # loglik(theta) = sum of logpdf(x_i, theta)
     fixed = {} if fixed is None else model.check(fixed)
-    estimate = likelihood.maximize(fixed)
-    if estimate.no_maximum:
-        raise UndefinedError(estimate.no_maximum)
-    return Fit(dict(estimate), fixed, covariance, likelihood, estimate)
+    theta_hat = likelihood.argmax(fixed)  # loglik(theta_hat) >= loglik(theta) for every theta
+    theta_hat.require_maximum()
+    return Fit(dict(theta_hat), fixed, covariance, likelihood, theta_hat)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """A maximum-likelihood fit. `cov` and `information` are in the order of `free`."""
 
+    #: The value of every parameter, by name.
     params: dict[str, float]
+    #: Those that were held at given values.
     fixed: dict[str, float]
+    #: "information" or "sandwich", the kind of standard errors.
     covariance: str
+    #: The model bound to its data.
     likelihood: Likelihood
-    _estimate: Estimate
+    #: `params`, with what the maximisation learnt on the way.
+    estimate: Estimate
 
     @property
     def model(self) -> Model:
+        """The model that was fitted."""
         return self.likelihood.model
 
     @property
     def n(self) -> int:
+        """The number of observations."""
         return self.likelihood.n
 
     @property
@@ -63,7 +72,7 @@ class Fit:
     @cached_property
     def loglik(self) -> float:
         """The maximised log-likelihood, with all its constants."""
-        return self.likelihood.loglik(self._estimate)
+        return self.likelihood.loglik(self.estimate)
 
     @property
     def aic(self) -> float:
@@ -78,7 +87,7 @@ class Fit:
     @property
     def on_boundary(self) -> bool:
         """Whether an estimate lies on a bound of its parameter or on an edge of the support."""
-        return bool(at_boundary(self.model, self._estimate, self.free))
+        return bool(at_boundary(self.model, self.estimate, self.free))
 
     @property
     def information(self) -> Array:
@@ -93,7 +102,7 @@ class Fit:
             return root
         if self.n <= len(self.free):
             raise UndefinedError("The sandwich needs more observations than free parameters.")
-        scores = self.likelihood.observation_scores(self._estimate, self.free, root)
+        scores = self.likelihood.observation_scores(self.estimate, self.free, root)
         return root @ np.transpose(np.linalg.qr(scores, mode="r"))
 
     @property
@@ -107,7 +116,8 @@ class Fit:
     @property
     def se(self) -> dict[str, float]:
         """Standard errors: the square roots of the diagonal of `cov`."""
-        return {name: math.hypot(*row) for name, row in zip(self.free, self.cov_root, strict=True)}
+        errors = lengths(self.cov_root)
+        return {name: number(errors[j]) for j, name in enumerate(self.free)}
 
     def wald_interval(self, name: str, level: float = 0.95) -> tuple[float, float]:
         """estimate +/- z * se. It can reach outside the parameter's bounds."""
@@ -119,41 +129,36 @@ class Fit:
         """The greatest log-likelihood with one parameter held at a value, or at each of many."""
         self._require_free(name)
 
-        def profile(at: float) -> float:
-            fixed = self.fixed | self.model.check({name: at})
-            return supremum(self.likelihood, self.likelihood.maximize(fixed, self._estimate))
-
+        profile = Profile(self.likelihood, self.estimate, self.fixed, name)
         values = np.asarray(value, dtype=float)
-        curve = np.reshape([profile(at) for at in values.flat], values.shape)
+        checked = [self.model.check({name: at})[name] for at in values.flat]
+        curve = np.reshape([profile.loglik(at, everywhere=True) for at in checked], values.shape)
         return curve if curve.ndim else float(curve)
 
     def profile_interval(self, name: str, level: float = 0.95) -> tuple[float, float]:
-        """The values that a likelihood-ratio test at 1 - level would not reject.
+        """The shortest interval that holds every value which `lr_test` would not reject.
 
         >>> import courselib as cl
         >>> low, high = cl.mle(cl.bernoulli, [0] * 10).profile_interval("p")
         >>> low, round(high, 4)
         (0.0, 0.1748)
         """
+        pieces = self.profile_set(name, level)
+        return pieces[0][0], pieces[-1][1]
+
+    def profile_set(self, name: str, level: float = 0.95) -> list[tuple[float, float]]:
+        """The values that `lr_test` would not reject, as intervals: one, unless there are gaps."""
         self._require_free(name)
         z = normal_quantile(level)
-
-        def deviance(value: float) -> float:
-            return 2 * (self.loglik - self.profile_loglik(name, value))
-
         try:
             step = z * self.se[name]
         except UndefinedError:
             step = None
-        low, high = (
-            crossing(deviance, z**2, self.params[name], bound, step)
-            for bound in self._estimate.support.get(name, self.model.bounds[name])
-        )
-        return low, high
+        return Profile(self.likelihood, self.estimate, self.fixed, name).pieces(z**2, step)
 
     @cached_property
     def _derivatives(self) -> Derivatives:
-        if edge := at_boundary(self.model, self._estimate, self.free):
+        if edge := at_boundary(self.model, self.estimate, self.free):
             raise UndefinedError(
                 f"The estimate {edge[0]} = {self.params[edge[0]]:g} is on the boundary, where "
                 "standard errors and Wald tests do not exist. Use profile_interval, lr_test or "
@@ -161,7 +166,7 @@ class Fit:
             )
         if not self.free:
             return Derivatives(np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
-        return self.likelihood.derivatives(self._estimate, self.free)
+        return self.likelihood.derivatives(self.estimate, self.free)
 
     def _require_free(self, name: str) -> None:
         self.model.require_names({name: None})
@@ -172,7 +177,7 @@ class Fit:
         try:
             errors = {name: f"{se:.4g}" for name, se in self.se.items()}
         except UndefinedError:
-            edge = at_boundary(self.model, self._estimate, self.free)
+            edge = at_boundary(self.model, self.estimate, self.free)
             errors = {name: "boundary" if name in edge else "undefined" for name in self.free}
         width = max(map(len, self.params))
         lines = [
@@ -197,7 +202,12 @@ def observed_information(model: Model, data: ArrayLike, params: Params) -> Array
 
 def fisher_information(model: Model, params: Params, n: int = 1) -> Array:
     """The expected information in n observations (for a regression, n average rows of X)."""
-    information = as_count(n, "n") * model.unit_information(model.check(params, complete=True))
+    require_model(model)
+    n, theta = as_count(n, "n"), model.check(params, complete=True)
+    each = model.unit_information(theta) if model.fisher else information_without_data(model, theta)
+    if each is None:
+        raise UndefinedError(NO_EXPECTED_INFORMATION.format(model.name))
+    information = n * each
     if not np.isfinite(information).all():
         raise UndefinedError(f"The information is infinite at the boundary {dict(params)}.")
     return information
@@ -206,13 +216,6 @@ def fisher_information(model: Model, params: Params, n: int = 1) -> Array:
 def at_boundary(model: Model, estimate: Estimate, names: Any) -> list[str]:
     """Those of the named parameters that lie on a bound or on an edge of the support."""
     return [k for k in names if estimate[k] in estimate.support.get(k, model.bounds[k])]
-
-
-def supremum(likelihood: Likelihood, estimate: Estimate) -> float:
-    """The log-likelihood that a maximisation reached or approached."""
-    if estimate.no_maximum == UNBOUNDED:
-        raise UndefinedError(UNBOUNDED)
-    return likelihood.loglik(estimate)
 
 
 def _derivatives_at(model: Model, data: ArrayLike, params: Params) -> Derivatives:

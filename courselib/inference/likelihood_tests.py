@@ -1,7 +1,8 @@
 """Three ways to measure how far a null hypothesis lies from the top of the log-likelihood.
 
-`null` gives values for some parameters; the others are refitted. Under the null, each statistic
-tends to chi-square with one degree of freedom for each parameter in `null`.
+`null` is a dict of values for some parameters, equations such as "b1 = b2", or a function of the
+parameters that the null says is zero. Under the null, each statistic tends to chi-square with one
+degree of freedom for each equation.
 """
 
 import math
@@ -10,149 +11,156 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import fdtrc
 
-from .estimation import Fit, at_boundary, mle, supremum
-from .inputs import UndefinedError, require_choice
-from .likelihood import Estimate, Params
-from .model import Model, likelihood_of
+from .estimation import at_boundary, mle
+from .inputs import Array, UndefinedError, require_choice
+from .likelihood import Likelihood
+from .likelihood.estimate import Cause, Estimate
+from .model import NO_EXPECTED_INFORMATION, Model, likelihood_of
 from .models.linear import LinearLikelihood
-from .numerical.derivatives import standardise
+from .null import Hypothesis, Null, as_null, gap_and_covariance
+from .numerical.derivatives import Derivatives
 from .results import ChiSquareResult, TestResult, chi_square_result
-
-IRREGULAR = (
-    "The null is on a boundary, or the support depends on a tested parameter: "
-    "Wilks's theorem does not apply, so this chi-square p-value is only nominal."
-)
 
 
 def wald_test(
-    model: Model, data: ArrayLike, null: Params, *, covariance: str = "information"
+    model: Model, data: ArrayLike, null: Hypothesis, *, covariance: str = "information"
 ) -> ChiSquareResult:
-    """The distance in standard errors: W = (estimate - null)' V^(-1) (estimate - null).
+    """The distance in standard errors: W = (theta_hat - theta_0)' V^(-1) (theta_hat - theta_0).
+
+    V is the covariance of the estimates, so with one parameter W = z^2 = (gap / se)^2.
+    covariance="sandwich" makes the test valid even if the model is wrong.
 
     >>> import courselib as cl
     >>> cl.wald_test(cl.bernoulli, [1] * 14 + [0] * 6, null={"p": 0.5})
     Wald test: statistic = 3.80952, df = 1, p-value = 0.05096
     """
-    fit = mle(model, data, covariance=covariance)
-    null = _restrictions(model, null)
-    difference = np.array([fit._estimate.minus(name, value) for name, value in null.items()])
-    z = standardise(difference, fit.cov_root[[fit.free.index(name) for name in null]])
-    return chi_square_result("Wald test", float(z @ z), len(null), difference[0])
+    fit, h0 = mle(model, data, covariance=covariance), as_null(model, null)
+    gap, V = gap_and_covariance(h0, fit)  # gap = theta_hat - theta_0
+    W = gap @ np.linalg.solve(V, gap)
+    return chi_square_result("Wald test", W, h0.df, direction=gap[0])
 
 
 def score_test(
-    model: Model, data: ArrayLike, null: Params, information: str | None = None
+    model: Model, data: ArrayLike, null: Hypothesis, information: str | None = None
 ) -> ChiSquareResult:
-    """The slope at the null: S = U' I^(-1) U. The full model is never fitted.
+    """The slope at the null: S = U' I^(-1) U, for the score U and the information I at theta_0.
 
-    I is the "expected" information if the model knows it, and otherwise the "observed".
+    I is the "expected" information unless that cannot be found, and then the "observed".
 
     >>> import courselib as cl
     >>> cl.score_test(cl.bernoulli, [1] * 14 + [0] * 6, null={"p": 0.5})
     Score test: statistic = 3.2, df = 1, p-value = 0.07364
     """
-    require_choice(information, (None, "expected", "observed"), "information")
-    likelihood = likelihood_of(model, data)
-    null = _restrictions(model, null)
-    restricted = likelihood.maximize(null)
-    if restricted.no_maximum:
-        raise UndefinedError(
-            "The score test needs the MLE under the null, and there is none: the null model has "
-            "separation, no peak, or likelihood zero. Use lr_test."
-        )
-
-    # A nuisance parameter that stopped on a bound has a slope that is no evidence against the null.
-    stopped = at_boundary(model, restricted, model.names)
-    free = [name for name in model.names if name in null or name not in stopped]
-    if information == "expected" or (information is None and model.fisher):
-        method, at_null = "Score test", likelihood.expected_derivatives(restricted, free)
-    else:
-        method = "Score test (observed information)"
-        at_null = likelihood.derivatives(restricted, free)
-    z = at_null.standardised_score()
-    newton_step = at_null.covariance_root() @ z
-    direction = newton_step[free.index(next(iter(null)))]
-    return chi_square_result(method, float(z @ z), len(null), direction)
+    likelihood, h0 = likelihood_of(model, data), as_null(model, null)
+    theta_0 = h0.argmax(likelihood)
+    slope = SlopeAtNull(likelihood, h0, theta_0, information)
+    U, I = slope.score_and_information()  # noqa: E741
+    S = U @ np.linalg.solve(I, U)
+    return chi_square_result(slope.method, S, h0.df, slope.direction, slope.on_bound)
 
 
-def lr_test(model: Model, data: ArrayLike, null: Params) -> ChiSquareResult:
-    """The drop in height: 2 log lambda = 2 (sup loglik - sup loglik under the null).
+def lr_test(model: Model, data: ArrayLike, null: Hypothesis) -> ChiSquareResult:
+    """The drop in height: Lambda = 2 log lambda = 2 [loglik(theta_hat) - loglik(theta_0)].
 
-    The suprema exist even where the MLE does not, as under separation.
+    theta_0 is the MLE under the null. Where an MLE does not exist, as under separation, the
+    supremum serves.
 
     >>> import courselib as cl
     >>> cl.lr_test(cl.bernoulli, [1] * 14 + [0] * 6, null={"p": 0.5})
     Likelihood-ratio test: statistic = 3.29132, df = 1, p-value = 0.06965
     """
-    likelihood = likelihood_of(model, data)
-    null = _restrictions(model, null)
-    full, restricted = likelihood.maximize({}), likelihood.maximize(null)
-    top, top_under_null = supremum(likelihood, full), supremum(likelihood, restricted)
-    if top == -math.inf:
-        raise UndefinedError(full.no_maximum)
-    if top_under_null > top:  # Rounding, or the search had stopped on a lower hill.
-        full = likelihood.maximize({}, start=restricted)
-        top = supremum(likelihood, full)
-    drop = top - top_under_null
-    if drop < 1e-6 * abs(top):  # Its digits have cancelled.
-        drop = likelihood.drop(full, restricted)
-    return _likelihood_ratio(model, drop, full, null)
-
-
-def nested_lr_test(null_fit: Fit, full_fit: Fit) -> ChiSquareResult:
-    """The likelihood-ratio test between two fits to the same data.
-
-    That the first model is a special case of the second is for the caller to know.
-    """
-    if not np.array_equal(null_fit.likelihood.x, full_fit.likelihood.x):
-        raise ValueError("The two fits are to different data: fit both models to the same rows.")
-    df = len(full_fit.free) - len(null_fit.free)
-    if df < 1:
-        raise ValueError(
-            "The null fit comes first, and must have fewer free parameters than the full fit."
-        )
-    drop = full_fit.loglik - null_fit.loglik
-    if drop < -1e-9 * (1 + abs(full_fit.loglik)):
-        raise ValueError("The null model fits better than the full one, so they are not nested.")
-    null = {name: value for name, value in null_fit.fixed.items() if name in full_fit.free}
-    if null_fit.model is full_fit.model:
-        if not full_fit.fixed.items() <= null_fit.fixed.items():
-            raise ValueError("The fits are not nested: the null must fix all that the full fixes.")
-        return _likelihood_ratio(full_fit.model, drop, full_fit._estimate, null)
-    # Across two models there is no telling which parameter was tested, so z would have no sign.
-    result = chi_square_result("Likelihood-ratio test", 2 * max(drop, 0), df, 1)
-    return ChiSquareResult(result.method, result.statistic, df, result.pvalue, None, "")
-
-
-def f_test(model: Model, y: ArrayLike, null: Params) -> TestResult:
-    """The exact form of all three tests in linear regression; df is that of the numerator."""
-    likelihood = likelihood_of(model, y)
-    if not isinstance(likelihood, LinearLikelihood) or "sigma2" in _restrictions(model, null):
-        raise ValueError("The F test is for the coefficients of a linear_regression.")
-    df, residual_df = len(null), likelihood.n - len(likelihood.design.names)
-    f = wald_test(model, y, null).statistic / df * residual_df / likelihood.n
-    pvalue = float(fdtrc(df, residual_df, f))
-    return TestResult(f"F test ({residual_df} residual df)", f, df, pvalue)
-
-
-def _likelihood_ratio(model: Model, drop: float, full: Estimate, null: Params) -> ChiSquareResult:
-    irregular = any(
-        value in model.bounds[name]
-        or full.support.get(name, model.bounds[name]) != model.bounds[name]
-        for name, value in null.items()
-    )
-    first = next(iter(null))
+    likelihood, h0 = likelihood_of(model, data), as_null(model, null)
+    theta_hat, theta_0 = fit_with_and_without_null(likelihood, h0)
+    Lambda = 2 * (likelihood.loglik(theta_hat) - likelihood.loglik(theta_0))
+    Lambda = restore_cancelled_digits(Lambda, likelihood, theta_hat, theta_0)
+    irregular = breaks_wilks(model, h0, theta_hat, theta_0)
     return chi_square_result(
-        "Likelihood-ratio test",
-        2 * max(drop, 0),
-        len(null),
-        full[first] - null[first],
-        IRREGULAR if irregular else "",
+        "Likelihood-ratio test", Lambda, h0.df, h0.gap(theta_hat)[0], irregular
     )
 
 
-def _restrictions(model: Model, null: Params) -> dict[str, float]:
-    restrictions = model.check(null)
-    if not restrictions:
-        raise ValueError(f"The null is empty: give a value for one of {', '.join(model.names)}.")
-    return restrictions
+def f_test(model: Model, y: ArrayLike, null: Hypothesis) -> TestResult:
+    """The exact form of all three tests in linear regression; df is that of the numerator."""
+    likelihood, h0 = likelihood_of(model, y), as_null(model, null)
+    if not isinstance(likelihood, LinearLikelihood) or not h0.linear or "sigma2" in h0.tested:
+        raise ValueError(
+            "The F test is for linear equations in the coefficients of a linear_regression."
+        )
+    residual_df = likelihood.n - len(likelihood.design.names)
+    F = wald_test(model, y, null).statistic / h0.df * residual_df / likelihood.n
+    pvalue = float(fdtrc(h0.df, residual_df, F))
+    return TestResult(f"F test ({residual_df} residual df)", F, h0.df, pvalue)
+
+
+def fit_with_and_without_null(likelihood: Likelihood, h0: Null) -> tuple[Estimate, Estimate]:
+    """Where the likelihood reaches or approaches its supremum: freely, and under the null."""
+    full = likelihood.argmax({})
+    full.refuse(Cause.UNBOUNDED, Cause.NOT_IDENTIFIED, Cause.IMPOSSIBLE)
+    restricted = h0.argmax(likelihood, full)
+    restricted.refuse(Cause.UNBOUNDED)
+    if likelihood.searches and likelihood.loglik(restricted) > likelihood.loglik(full):
+        # Rounding, or the search had stopped on a lower hill.
+        higher = likelihood.argmax_from([restricted], {}, everywhere=False)
+        full = full if higher.fails_by(Cause.UNBOUNDED) else higher
+    return full, restricted
+
+
+def restore_cancelled_digits(
+    statistic: float, likelihood: Likelihood, full: Estimate, restricted: Estimate
+) -> float:
+    """2 log lambda, found another way if it is the difference of two nearly equal numbers."""
+    if statistic < 1e-7 * (abs(likelihood.loglik(full)) + likelihood.n):
+        statistic = 2 * likelihood.drop(full, restricted)
+    return np.maximum(statistic, 0.0)
+
+
+def breaks_wilks(model: Model, h0: Null, full: Estimate, restricted: Estimate) -> bool:
+    """Whether the null is on a boundary, moves the support, or leaves a parameter meaningless."""
+    return restricted.fails_by(Cause.NOT_IDENTIFIED) or any(
+        restricted[name] in model.bounds[name]
+        or (name in full.support and full.support[name] != model.bounds[name])
+        for name in h0.tested
+    )
+
+
+class SlopeAtNull:
+    """The derivatives that a score test needs, in the directions that parameters can move."""
+
+    def __init__(
+        self, likelihood: Likelihood, h0: Null, theta_0: Estimate, information: str | None
+    ) -> None:
+        require_choice(information, (None, "expected", "observed"), "information")
+        theta_0.refuse(Cause.NOT_IDENTIFIED)
+        if theta_0.no_maximum or (likelihood.searches and theta_0.loglik == -math.inf):
+            raise UndefinedError(
+                "The score test needs the MLE under the null, and there is none: the null model "
+                "has separation, no peak, or likelihood zero. Use lr_test."
+            )
+        likelihood.require_identified(theta_0)
+        model = likelihood.model
+        # A nuisance parameter that stopped on a bound has a slope that is no evidence.
+        stopped = at_boundary(model, theta_0, model.names)
+        free = [name for name in model.names if name in h0.tested or name not in stopped]
+        expected = (
+            None if information == "observed" else likelihood.expected_derivatives(theta_0, free)
+        )
+        if expected is None and information == "expected":
+            raise UndefinedError(NO_EXPECTED_INFORMATION.format(model.name))
+        self.method = "Score test" if expected else "Score test (observed information)"
+        at_null = expected or likelihood.derivatives(theta_0, free)
+        at_null.require_invertible()
+        # Nor is a slope that leads out of the parameter space.
+        inward = [
+            (theta_0[name] == model.bounds[name][0]) - (theta_0[name] == model.bounds[name][1])
+            if name in stopped
+            else 0
+            for name in free
+        ]
+        self.on_bound = any(inward)
+        self._at_null: Derivatives = at_null.only_inward(inward) if self.on_bound else at_null
+        step = self._at_null.newton_step()
+        self.direction = h0.changes(theta_0, free, self._at_null.basis)[0] @ step
+
+    def score_and_information(self) -> tuple[Array, Array]:
+        """U and I, along directions in which I is safe to invert."""
+        return self._at_null.gradient, self._at_null.curvature

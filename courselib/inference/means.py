@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
@@ -17,6 +18,7 @@ from .inputs import (
     require_choice,
 )
 from .numerical.accuracy import EPS, centre, require_squarable, sum_of_squares
+from .numerical.batch import number
 from .results import ChiSquareResult, TestResult, chi_square_result
 
 
@@ -31,7 +33,7 @@ class TTestResult(TestResult):
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """The null values that the test would not reject, so one-sided if the test is."""
         tail = (1 - as_level(level)) / (2 if self.alternative == "two-sided" else 1)
-        margin = -float(stdtrit(self.df, tail)) * self.se
+        margin = -number(stdtrit(self.df, tail)) * self.se
         return (
             -math.inf if self.alternative == "less" else self.estimate - margin,
             math.inf if self.alternative == "greater" else self.estimate + margin,
@@ -78,13 +80,13 @@ def t_test(
         _require_spread(a.squares + b.squares)
         method = "Pooled t-test" if equal_var else "Welch's t-test"
         df, variance = _pooled(a, b) if equal_var else _welch(a, b)
-    se = math.sqrt(variance)
+    se = variance**0.5
     t = a.minus(b, null) / se
     if alternative == "two-sided":
         pvalue = 2 * stdtr(df, -abs(t))
     else:
         pvalue = stdtr(df, t if alternative == "less" else -t)
-    return TTestResult(method, t, df, float(pvalue), a.minus(b), se, alternative)
+    return TTestResult(method, t, df, number(pvalue), a.minus(b), se, alternative)
 
 
 def equal_means_lr_test(x: ArrayLike, y: ArrayLike) -> EqualMeansResult:
@@ -93,7 +95,7 @@ def equal_means_lr_test(x: ArrayLike, y: ArrayLike) -> EqualMeansResult:
     n, difference, within = a.n + b.n, a.minus(b), a.squares + b.squares
     _require_spread(within)
     between = a.n * b.n / n * difference**2
-    statistic = n * math.log1p(between / within)
+    statistic = n * np.log1p(between / within)
     test = chi_square_result("Likelihood-ratio test of equal means", statistic, 1, difference)
     return EqualMeansResult(
         **vars(test), sigma2_full=within / n, sigma2_null=(within + between) / n
@@ -117,9 +119,9 @@ class _Summary(NamedTuple):
 
 def _summarise(values: ArrayLike, what: str) -> _Summary:
     x = as_sample(values, what)
-    shift, deviations = centre(x - x[0])
+    first, shift, deviations = centre(x)
     require_squarable(squares := sum_of_squares(deviations), deviations)
-    return _Summary(len(x), float(x[0]), shift, squares)
+    return _Summary(len(x), first, shift, squares)
 
 
 def _differences(x: ArrayLike, y: ArrayLike | None) -> _Summary:
@@ -128,8 +130,8 @@ def _differences(x: ArrayLike, y: ArrayLike | None) -> _Summary:
     x, y = as_pairs(x, y)
     summary = _summarise(x - y, "differences")
     # 0.3 - 0.2 and 0.2 - 0.1 differ as floats, but that is no variation.
-    rounding = EPS * max(abs(x).max(), abs(y).max())
-    varies = math.sqrt(summary.squares / summary.n) > rounding
+    rounding = EPS * np.maximum(abs(x).max(), abs(y).max())
+    varies = (summary.squares / summary.n) ** 0.5 > rounding
     return summary if varies else summary._replace(squares=0.0)
 
 

@@ -1,5 +1,6 @@
 """The one idea that carries the library: a log-density with named, bounded parameters."""
 
+import inspect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
@@ -10,43 +11,50 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .inputs import Array, Seed, as_count, as_number
-from .likelihood import Likelihood, Params
+from .inputs import Array, Seed, UndefinedError, as_count, as_number
+from .likelihood import Likelihood
+from .likelihood.closed_form import ClosedForm
+from .likelihood.estimate import Params
+from .numerical.batch import Batch, array
+
+NO_EXPECTED_INFORMATION = (
+    "The expected information of {} could not be found by summing or integrating its log-density. "
+    "It may lack a term, or its support may move with a parameter. Give its Model a fisher=, or "
+    "use the observed information."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """A family of distributions for independent observations.
+    """A family of distributions for independent observations: a log-density and its bounds.
 
-    Parameters
-    ----------
-    logpdf : ``logpdf(x, **params)``, the log-density of each observation (each row) of x.
-    bounds : ``{name: (low, high)}`` for every parameter; None is no bound.
-    name : what to call the model in results and messages.
-    sampler : ``sampler(rng, n, **params)``, for simulation and the parametric bootstrap.
-    start : where to start searching, as a dict or a function from x to one. Rarely needed.
-    fisher : ``fisher(**params)``, the expected information in one observation.
-    outcomes : the values that one observation can take, or a function from the parameters to
-        them. With these, size, power and coverage are exact for small samples.
-    logsf : ``logsf(x, **params)``, the log of P(X > x), for censored observations.
-    likelihood : how the built-in models supply their closed forms.
+    It needs only ``logpdf(x, **params)`` for each observation of x,
+    and ``{name: (low, high)}``.
 
-    Examples
-    --------
     >>> geometric = Model(lambda x, p: np.log(p) + (x - 1) * np.log1p(-p), {"p": (0, 1)})
     >>> round(geometric.loglik([1, 3, 2], p=0.5), 4)
     -4.1589
     """
 
+    #: ``logpdf(x, **params)``, the log-density of each observation (each row) of x.
     logpdf: Callable[..., Any]
+    #: ``{name: (low, high)}`` for every parameter; None is no bound.
     bounds: Mapping[str, Any]
     _: KW_ONLY
+    #: What to call the model in results and messages.
     name: str = "model"
+    #: ``sampler(rng, n, **params)``, for simulation and the parametric bootstrap.
     sampler: Callable[..., Any] | None = None
+    #: A dict, or a function from x to one: climb to the maximum nearest this. Rarely needed.
     start: Params | Callable[[Array], Params] | None = None
+    #: ``fisher(**params)``, the expected information in one observation, to save integrating.
     fisher: Callable[..., Any] | None = None
+    #: The values that one observation can take, or a function from the parameters to them.
+    #: With these, size, power and coverage are exact for small samples.
     outcomes: ArrayLike | Callable[..., ArrayLike] | None = None
+    #: ``logsf(x, **params)``, the log of P(X > x), for censored observations.
     logsf: Callable[..., Any] | None = None
+    #: How the built-in models supply their closed forms.
     likelihood: Callable[["Model", ArrayLike], Likelihood] = Likelihood
 
     def __post_init__(self) -> None:
@@ -66,6 +74,11 @@ class Model:
         """The parameters, in the order that every vector and matrix uses."""
         return tuple(self.bounds)
 
+    @property
+    def built_in(self) -> bool:
+        """Whether this is one of the library's models for identically distributed observations."""
+        return isinstance(self.likelihood, type) and issubclass(self.likelihood, ClosedForm)
+
     def loglik(self, data: ArrayLike, /, **params: Any) -> Any:
         """The log-likelihood: -inf out of bounds, and an array if parameters are arrays."""
         self.require_names(params, complete=True)
@@ -75,7 +88,7 @@ class Model:
             if np.isnan(values).any():
                 raise ValueError(f"The parameter {name} is NaN.")
             inside &= (low <= values) & (values <= high)
-        grid = {name: values[inside] for name, values in zip(self.names, arrays, strict=True)}
+        grid = np.column_stack([values[inside] for values in arrays])
         loglik = np.full(inside.shape, -np.inf)
         loglik[inside] = self.likelihood(self, data).loglik_on_grid(grid)
         return loglik if loglik.ndim else float(loglik)
@@ -97,17 +110,25 @@ class Model:
     def unit_information(self, theta: Params) -> Array:
         """The expected information in one observation, as a matrix."""
         if self.fisher is None:
-            raise ValueError(
-                f"The expected information of {self.name} is not known: give its Model a "
-                "fisher=, or use the observed information."
-            )
+            raise UndefinedError(NO_EXPECTED_INFORMATION.format(self.name))
         with np.errstate(all="ignore"):
-            matrix = np.atleast_2d(self.fisher(**{k: np.float64(v) for k, v in theta.items()}))
+            matrix = array(self.fisher(**{k: v * np.float64(1) for k, v in theta.items()}))
+        matrix = matrix if matrix.ndim == 2 else matrix * np.ones((1, 1))
         if matrix.shape != (len(self.names),) * 2:
             raise ValueError(f"fisher= must return a square matrix for {', '.join(self.names)}.")
-        return matrix.astype(float)
+        return matrix
+
+    def arguments_of(self, function: Callable[..., Any]) -> list[str]:
+        """The parameters that a function of some of them takes, by name."""
+        arguments = inspect.signature(function).parameters.values()
+        if any(each.kind is each.VAR_KEYWORD for each in arguments):
+            return list(self.names)
+        wanted = [a.name for a in arguments if a.name in self.names or a.default is a.empty]
+        self.require_names(dict.fromkeys(wanted))
+        return wanted
 
     def starting_values(self, x: Array) -> Params | None:
+        """Where the model says that a search on these data should start, if it says."""
         start = self.start(x) if callable(self.start) else self.start
         if start is not None:
             self.require_names(start, complete=True)
@@ -124,6 +145,7 @@ class Model:
         return checked
 
     def require_names(self, params: Params, *, complete: bool = False) -> None:
+        """Refuse names that are not this model's, and if `complete`, any that are missing."""
         if not isinstance(params, Mapping):
             raise ValueError(f"Give parameters as a dict, such as {{{self.names[0]!r}: ...}}.")
         for name in params:
@@ -140,6 +162,8 @@ class Model:
 def likelihood_of(model: Model, data: ArrayLike) -> Likelihood:
     """Bind a model to checked data."""
     require_model(model)
+    if isinstance(data, Batch) and model.outcomes is not None and not model.built_in:
+        data = np.sort(data) if data.ndim == 1 else data  # They are identically distributed.
     return model.likelihood(model, data)
 
 

@@ -1,18 +1,21 @@
 """Standard errors for any function of the parameters or of the data."""
 
-import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .estimation import Fit, mle
-from .inputs import Array, Seed, UndefinedError, as_count, as_level, as_number, as_rows
+from .inputs import Array, Seed, UndefinedError, as_count, as_level, as_number
+from .inputs.columns import as_observations, like
 from .model import Model
-from .numerical.differences import slopes
+from .numerical.differences import on_rows, slopes
 from .results import normal_quantile
+from .simulation.many_samples import Procedure, block_sizes
+from .simulation.samples import draws
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,7 +71,7 @@ def delta_method(fit: Fit, function: Callable[..., float]) -> DeltaResult:
     >>> delta_method(cl.mle(cl.exponential, [1, 2, 3, 6]), lambda rate: 1 / rate)
     Delta method: estimate = 3, se = 1.5
     """
-    wanted = _parameters_of(function, fit.model)
+    wanted = fit.model.arguments_of(function)
 
     def g(theta: Array) -> float:
         params = fit.params | dict(zip(fit.free, theta, strict=True))
@@ -76,12 +79,12 @@ def delta_method(fit: Fit, function: Callable[..., float]) -> DeltaResult:
 
     theta, cov_root = np.array([fit.params[name] for name in fit.free]), fit.cov_root
     estimate = as_number(g(theta), "The function's value at the MLE")
-    if (gradient := slopes(g, theta, cov_root)) is None:
+    if not fit.free or (gradient := slopes(on_rows(g, 1), theta, cov_root)) is None:
         raise UndefinedError(
             "The function has no slope at the MLE, or a slope of zero, so the delta method does "
             "not apply. Use bootstrap."
         )
-    return DeltaResult(estimate, math.hypot(*gradient))
+    return DeltaResult(estimate, math.hypot(*gradient[0]))
 
 
 def bootstrap(
@@ -97,26 +100,24 @@ def bootstrap(
     >>> round(bootstrap(np.mean, [3, 5, 7, 18, 43, 85], rng=1).se)
     12
     """
-    x, generator = as_rows(data), np.random.default_rng(rng)
-    fitted = mle(model, x).params if model is not None else {}
+    x, generator = as_observations(data), np.random.default_rng(rng)
+    n, count = len(x), as_count(n_resamples, "n_resamples", least=2)
+    procedure = Procedure(
+        statistic, lambda call: as_number(call(), "The statistic of every sample")
+    )
+    estimate = procedure.on_one([x.copy() if type(x) is np.ndarray else as_observations(x)])
+    blocks: Iterator[list[Array]]
+    if model is None:
+        blocks = ([_resamples(x, size, generator)] for size in block_sizes(count, x.size))
+    else:
+        blocks = draws(model, [(n, mle(model, x).params)], count, generator)
+    apply = procedure.on_block if type(x) is np.ndarray else partial(_with_names, procedure, x)
+    return BootstrapResult(estimate, np.concatenate([apply(block) for block in blocks]))
 
-    def resample() -> Array:
-        if model is None:
-            return x[generator.integers(len(x), size=len(x))]
-        return model.draw(generator, len(x), fitted)
 
-    estimate = as_number(statistic(x.copy()), "The statistic")
-    replicates = [
-        as_number(statistic(resample()), "The statistic of every resample")
-        for _ in range(as_count(n_resamples, "n_resamples", least=2))
-    ]
-    return BootstrapResult(estimate, np.array(replicates))
+def _resamples(x: Array, count: int, rng: np.random.Generator) -> Array:
+    return np.asarray(x).take(rng.integers(len(x), size=(count, len(x))), axis=0, mode="clip")
 
 
-def _parameters_of(function: Callable[..., float], model: Model) -> list[str]:
-    arguments = inspect.signature(function).parameters.values()
-    if any(each.kind is each.VAR_KEYWORD for each in arguments):
-        return list(model.names)
-    wanted = [a.name for a in arguments if a.name in model.names or a.default is a.empty]
-    model.require_names(dict.fromkeys(wanted))
-    return wanted
+def _with_names(procedure: Procedure, x: Array, block: list[Array]) -> Array:
+    return np.array([procedure.on_one([like(x, rows)]) for rows in block[0]])

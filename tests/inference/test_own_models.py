@@ -172,7 +172,10 @@ def test_too_few_zeros_put_the_inflation_exactly_on_its_bound():
     assert (low, 2 * (fit.loglik + best.fun)) == close((0, CUT))
     assert cl.lr_test(inflated, x, {"pi": 0}).statistic == pytest.approx(0, abs=1e-12)
     assert cl.score_test(inflated, x, {"rate": 2}).statistic == close(
-        cl.score_test(cl.poisson, x, {"rate": 2}, information="observed").statistic
+        cl.score_test(cl.poisson, x, {"rate": 2}).statistic
+    )
+    assert cl.score_test(inflated, x, {"rate": 2}, "observed").statistic == close(
+        cl.score_test(cl.poisson, x, {"rate": 2}, "observed").statistic
     )
     with pytest.raises(cl.UndefinedError, match="pi = 0 is on the boundary"):
         cl.wald_test(inflated, x, {"pi": 0.2})

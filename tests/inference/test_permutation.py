@@ -207,3 +207,46 @@ def test_the_callers_data_are_left_alone_even_by_a_statistic_that_sorts():
 def test_what_cannot_be_done_is_refused_with_the_reason(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def mann_whitney(x, y):
+    return np.sum(x[:, None] > y)
+
+
+@pytest.mark.parametrize(
+    "statistic", [mann_whitney, lambda x, y: np.sum(x), lambda x, y: np.mean(x) / np.mean(y)]
+)
+def test_two_sided_needs_no_statistic_that_is_centred_on_zero(statistic):
+    x, y = np.arange(1.0, 7), np.arange(7.0, 13)
+    assert cl.permutation_test(x, y, statistic).n_extreme == 2
+    assert cl.permutation_test(y, x, statistic).n_extreme == 2
+
+
+def test_rank_statistics_match_scipys_exact_tests():
+    x, y = np.random.default_rng(4).normal([[0], [1]], size=(2, 8))
+    expected = stats.mannwhitneyu(x[:5], y, method="exact").pvalue
+    assert cl.permutation_test(x[:5], y, mann_whitney).pvalue == pytest.approx(expected)
+    random = cl.permutation_test(x[:5], y, mann_whitney, method="monte-carlo", rng=1)
+    assert random.pvalue == pytest.approx(expected, rel=0.3)
+    positive_ranks = cl.sign_flip_test(
+        y, statistic=lambda d: (abs(d).argsort().argsort() + 1) @ (d > 0)
+    )
+    assert positive_ranks.pvalue == pytest.approx(stats.wilcoxon(y).pvalue)
+
+
+@pytest.mark.parametrize("distance", [abs, lambda d: 1 + d**2, lambda d: np.log(abs(d) + 1e-3)])
+def test_a_statistic_that_ignores_direction_has_one_extreme_tail(distance):
+    x, y = [1.0, 2.5, 3.0, 7.0], [4.0, 6.0, 8.5, 9.0, 9.5]
+    result = cl.permutation_test(x, y, lambda x, y: distance(x.mean() - y.mean()))
+    assert result.pvalue == cl.permutation_test(x, y).pvalue
+    with pytest.raises(ValueError, match='alternative="less"'):
+        cl.permutation_test(x, y, lambda x, y: cl.t_test(x, y).pvalue)
+
+
+def test_a_statistic_that_depends_on_order_is_tried_in_every_order():
+    result = cl.permutation_test([1, 2, 3], [4, 5, 9], lambda x, y: y[-1] - x[0], "greater")
+    assert (result.method, result.pvalue) == ("exact", pytest.approx(1 / 30))
+    larger = cl.permutation_test(
+        range(5), range(5, 10), lambda x, y: y[-1] - x[0], "greater", rng=1
+    )
+    assert (larger.method, larger.pvalue) == ("monte-carlo", pytest.approx(1 / 90, abs=0.004))

@@ -51,7 +51,7 @@ def test_a_test_that_depends_on_the_order_is_not_enumerated_up_to_order():
     def first_is_one(x):
         return 1.0 - x[0]
 
-    rate = cl.rejection_rate(first_is_one, cl.bernoulli, {"p": 0.3}, 10, rng=2)
+    rate = cl.rejection_rate(first_is_one, cl.bernoulli, {"p": 0.3}, 20, rng=2)
     assert (rate.method, rate.estimate) == ("monte-carlo", pytest.approx(0.3, abs=4 * rate.se))
 
 
@@ -96,3 +96,127 @@ def wald(x):
 def test_a_simulation_that_cannot_run_is_explained(test, model, options, message):
     with pytest.raises(ValueError, match=message):
         cl.rejection_rate(test, model, {"p": 0.5}, 5, **options)
+
+
+def many_runs(x):
+    return float(1 + np.count_nonzero(np.diff(x)) < len(x) - 1)
+
+
+def test_a_rare_pattern_is_exact_only_where_every_order_was_tried():
+    rate = cl.rejection_rate(many_runs, cl.bernoulli, {"p": 0.5}, 10)
+    assert (rate.method, rate.estimate) == ("exact", pytest.approx(20 / 1024))
+    assert cl.rejection_rate(many_runs, cl.bernoulli, {"p": 0.5}, 14).method == "monte-carlo"
+    rate = cl.rejection_rate(many_runs, cl.bernoulli, {"p": 0.5}, 14, method="exact")
+    assert rate.estimate == pytest.approx(28 / 2**14)
+    with pytest.raises(ValueError, match=r"np\.sort"):
+        cl.rejection_rate(many_runs, cl.bernoulli, {"p": 0.5}, 30, method="exact")
+
+
+@pytest.mark.parametrize(
+    "uses_order",
+    [
+        lambda x: "0101010101010101" not in "".join(map(str, x)),
+        lambda x: not (x == np.arange(30) % 2).all(),
+        lambda x: x @ np.sin(np.arange(30)) < 9.5,
+        lambda x: abs(np.cumsum(2 * x - 1)).max() > 1,
+        lambda x: x.sum() != 15 or (x[1:] == x[:-1]).any(),
+    ],
+)
+def test_no_use_of_order_is_too_rare_to_be_noticed(uses_order):
+    rate = cl.rejection_rate(lambda x: float(uses_order(x)), cl.bernoulli, {"p": 0.5}, 30, n_sim=50)
+    assert rate.method == "monte-carlo"
+
+
+def test_pairing_two_samples_is_a_use_of_order():
+    def all_differ(x, y):
+        return float((x == y).any())
+
+    rate = cl.rejection_rate(all_differ, cl.bernoulli, {"p": 0.5}, (5, 5))
+    assert (rate.method, rate.estimate) == ("exact", pytest.approx(1 / 32))
+
+
+@pytest.mark.parametrize(
+    "count",
+    [
+        lambda x: int(x.sum()),
+        lambda x: len(x[x > 0]),
+        lambda x: np.count_nonzero(x == 1),
+        lambda x: sum(np.sort(x).tolist()),
+        lambda x: round(
+            30
+            * cl.mle(cl.Model(cl.bernoulli.logpdf, {"p": (0, 1)}, outcomes=[0, 1]), x).params["p"]
+        ),
+    ],
+)
+def test_what_is_known_to_ignore_order_is_exact(count):
+    rate = cl.rejection_rate(lambda x: float(count(x) < 20), cl.bernoulli, {"p": 0.5}, 30)
+    assert (rate.method, rate.estimate) == ("exact", pytest.approx(stats.binom.sf(19, 30, 0.5)))
+
+
+def test_a_randomised_test_is_never_exact():
+    rng = np.random.default_rng(0)
+
+    def randomised(x):
+        return 0.0 if x.sum() == 5 and rng.random() < 0.01 else 1.0
+
+    assert cl.rejection_rate(randomised, cl.bernoulli, {"p": 0.5}, 5).method == "monte-carlo"
+
+
+def standardised(x):
+    x -= x.mean()
+    return x.max()
+
+
+def with_branches(x):
+    try:
+        return math.log(x[0]) if x.mean() > 1 else -x.var(ddof=1)
+    except Exception:
+        return 0.0
+
+
+@pytest.mark.parametrize(
+    "statistic",
+    [
+        np.median,
+        stats.skew,
+        standardised,
+        with_branches,
+        lambda x: (x.min(), np.quantile(x, 0.3)),
+        lambda x: np.quantile(x, [0.1, 0.9]),
+        lambda x: x[x > 0.5].sum() + np.sort(x)[-2] + x @ x,
+        lambda x: max(x.mean(), 1) + round(x.std(), 1) + np.diff(x).max(),
+        lambda x: cl.t_test(x, null=1).interval(),
+        lambda x: cl.t_test(x[:3], x[3:], equal_var=False).pvalue,
+        lambda x: cl.t_test(x[:4], x[4:], paired=True).pvalue,
+        lambda x: cl.mle(cl.normal, x).wald_interval("sigma2"),
+        lambda x: cl.wald_test(cl.normal, x, {"mu": 1, "sigma2": 2}).pvalue,
+        lambda x: cl.score_test(cl.normal, x, {"mu": 1}).z,
+        lambda x: cl.score_test(cl.normal, x, {"sigma2": 1}).z,
+        lambda x: cl.lr_test(cl.exponential, abs(x), {"rate": 1}).z,
+        lambda x: cl.lr_test(cl.uniform, abs(x), {"theta": 2}).pvalue,
+        lambda x: cl.lr_test(cl.poisson, np.floor(abs(x)), {"rate": 1}).pvalue,
+        lambda x: cl.lr_test(cl.gamma, abs(x), {"shape": 1}).pvalue,
+        lambda x: cl.wilson_interval((x > 1).sum(), len(x)),
+    ],
+)
+def test_all_samples_at_once_give_what_a_loop_gives(statistic):
+    samples = np.random.default_rng(5).normal(1, 1, (200, 8))
+    expected = np.array([statistic(x) for x in samples])
+    found = cl.simulate(statistic, cl.normal, {"mu": 1, "sigma2": 1}, 8, n_sim=200, rng=5)
+    assert found == pytest.approx(expected, rel=1e-9, abs=1e-12)
+
+
+def test_a_statistic_that_keeps_records_or_draws_is_called_once_for_each_sample():
+    seen, rng = [], np.random.default_rng(1)
+    cl.simulate(lambda x: seen.append(x.mean()) or 0, cl.exponential, {"rate": 1}, 4, n_sim=30)
+    assert np.shape(seen) == (30,)
+    noise = cl.simulate(lambda x: rng.random(), cl.exponential, {"rate": 1}, 4, n_sim=30)
+    assert noise == pytest.approx(np.random.default_rng(1).random(30))
+
+
+def test_a_sampler_of_a_series_is_called_once_for_each_sample():
+    walk = cl.Model(
+        cl.normal.logpdf, {"s": (0, None)}, sampler=lambda rng, n, s: rng.normal(0, s, n).cumsum()
+    )
+    ends = cl.simulate(lambda x: x[-1], walk, {"s": 1}, 9, rng=1)
+    assert ends.std() == pytest.approx(3, rel=0.05)

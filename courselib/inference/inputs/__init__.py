@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..numerical.batch import Batch, number
+
 Array: TypeAlias = NDArray[np.float64]
 Seed: TypeAlias = int | np.random.Generator | None
 
@@ -25,7 +27,7 @@ class ConvergenceError(ValueError):
 def as_array(values: ArrayLike, what: str = "data") -> Array:
     """A non-empty array of finite floats."""
     try:
-        array = np.asarray(values)
+        array: Any = values if isinstance(values, Batch) else np.asarray(values)
         if array.dtype.kind in "cmM":
             raise TypeError(f"got {array.dtype}")
         array = array.astype(float, copy=False)
@@ -37,7 +39,7 @@ def as_array(values: ArrayLike, what: str = "data") -> Array:
         raise ValueError(f"The {what} must not be empty.")
     if isinstance(values, np.ma.MaskedArray):
         array = np.where(values.mask, np.nan, array)
-    if np.count_nonzero(np.isfinite(array)) < array.size:
+    if not every(np.isfinite(array)):
         position = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0, 0]
         raise ValueError(
             f"Position {position} of the {what} is missing (NaN) or infinite: "
@@ -65,7 +67,7 @@ def as_non_negative(values: ArrayLike, model: str) -> tuple[Array, float]:
             return values, largest
     x = as_sample(values)
     require(x >= 0, x, f"Data in the support of {model} must not be negative")
-    return x, float(x.max())
+    return x, number(x.max())
 
 
 def as_rows(values: ArrayLike, what: str = "data") -> Array:
@@ -97,8 +99,15 @@ def require_same_order(first: Any, second: Any, what: str) -> None:
 
 def require(valid: NDArray[np.bool_], values: Array, rule: str) -> None:
     """Refuse values that break a rule, showing the first that does."""
-    if np.count_nonzero(valid) < valid.size:
+    if not every(valid):
         raise ValueError(f"{rule}, but {values[~valid][0]:.15g} is among them.")
+
+
+def every(truths: Any) -> bool:
+    """truths.all(), in less time."""
+    if isinstance(truths, Batch):
+        return truths.all_in_every_sample() or bool(truths.all())
+    return np.count_nonzero(truths) == truths.size
 
 
 def require_counts(values: Array, what: str) -> None:
@@ -108,6 +117,8 @@ def require_counts(values: Array, what: str) -> None:
 
 def as_number(value: Any, what: str) -> float:
     """A finite float."""
+    if isinstance(value, Batch) and value.ndim == 0 and every(np.isfinite(value)):
+        return number(value.astype(float))
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if not isinstance(value, Real) or not math.isfinite(value):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..inputs import Array, as_rows, as_sample, require_same_order
-from ..likelihood import Params
+from ..likelihood.estimate import Params
 from ..numerical.accuracy import precise_product
 
 
@@ -34,7 +34,7 @@ class Design:
     def column(self, values: ArrayLike, what: str) -> Array:
         """A copy of values that go with the rows of X."""
         require_same_order(self, values, f"X and the {what}")
-        column = as_sample(values, what).copy()
+        column = np.array(as_sample(values, what))
         self.require_rows(len(column), what)
         return column
 
@@ -55,6 +55,11 @@ class Design:
     def changes(self, names: Sequence[str], directions: Array) -> Array:
         """How the predictor changes along each column of `directions` in these coefficients."""
         return precise_product(self.X[:, list(map(self.names.index, names))], directions)
+
+    def reparametrised(self, M: Array) -> "Design":
+        """The design whose coefficients gamma stand for beta = M @ gamma."""
+        offset = None if np.ndim(self.offset) == 0 else self.offset
+        return Design(precise_product(self.X, M), self.names, offset)
 
     def span(self, names: Sequence[str]) -> Span:
         key = tuple(names)

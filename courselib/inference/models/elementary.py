@@ -9,9 +9,17 @@ from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, pdtrc, xlog1py, xlogy
 
 from ..inputs import UndefinedError, as_non_negative, as_sample, require, require_counts
-from ..likelihood import UNBOUNDED, ClosedForm, Estimate, Params
+from ..likelihood.closed_form import ClosedForm
+from ..likelihood.estimate import UNBOUNDED, Estimate, Params
 from ..model import Model
-from ..numerical.accuracy import divergence, poisson_logpmf, require_squarable, sum_of_squares
+from ..numerical.accuracy import (
+    divergence,
+    log_ratio,
+    poisson_logpmf,
+    require_squarable,
+    sum_of_squares,
+)
+from ..numerical.batch import Batch, any_value, array, number
 from ..numerical.derivatives import Derivatives
 
 
@@ -19,22 +27,22 @@ class BernoulliLikelihood(ClosedForm):
     def __init__(self, model: Model, data: ArrayLike) -> None:
         x = as_sample(data)
         require((x == 0) | (x == 1), x, "The support of bernoulli is 0 and 1: data must be these")
-        self.model, self.x, self.n, self.k = model, x, len(x), float(x.sum())
+        self.model, self.x, self.n, self.k = model, x, len(x), number(x.sum())
 
     def formula(self, p: Any) -> Any:
         return xlogy(self.k, p) + xlog1py(self.n - self.k, -p)
 
-    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+    def argmax(self, fixed: Params) -> Estimate:
         return Estimate(p=fixed.get("p", self.k / self.n))
 
     def drop(self, full: Estimate, restricted: Estimate) -> float:
         n, k, p = self.n, self.k, restricted["p"]
-        return float(divergence(k, n * p) + divergence(n - k, n * (1 - p)))
+        return number(divergence(k, n * p) + divergence(n - k, n * (1 - p)))
 
     def slope_and_curvature(self, p: float) -> Derivatives:
         n, k = self.n, self.k
         return Derivatives.along_axes(
-            k - n * p, k * (1 - p) ** 2 + (n - k) * p**2, steps=p * (1 - p)
+            [k - n * p], [[k * (1 - p) ** 2 + (n - k) * p**2]], steps=[p * (1 - p)]
         )
 
 
@@ -42,45 +50,47 @@ class PoissonLikelihood(ClosedForm):
     def __init__(self, model: Model, data: ArrayLike) -> None:
         x = as_sample(data).copy()
         require_counts(x, "Data in the support of poisson")
-        self.model, self.x, self.n, self.mean = model, x, len(x), float(x.sum()) / len(x)
+        self.model, self.x, self.n, self.mean = model, x, len(x), number(x.sum()) / len(x)
 
     @cached_property
     def peak(self) -> float:
+        if isinstance(self.x, Batch):
+            return poisson_logpmf(self.x, self.mean).sum()
         values, frequencies = np.unique(self.x, return_counts=True)
-        return float(frequencies @ poisson_logpmf(values, self.mean))
+        return number(frequencies @ poisson_logpmf(values, self.mean))
 
     def formula(self, rate: Any) -> Any:
         return self.peak - self.n * divergence(self.mean, rate)
 
-    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+    def argmax(self, fixed: Params) -> Estimate:
         return Estimate(rate=fixed.get("rate", self.mean))
 
     def drop(self, full: Estimate, restricted: Estimate) -> float:
-        return self.n * float(divergence(self.mean, restricted["rate"]))
+        return self.n * number(divergence(self.mean, restricted["rate"]))
 
     def slope_and_curvature(self, rate: float) -> Derivatives:
         n, mean = self.n, self.mean
-        return Derivatives.along_axes(n * (mean - rate), n * mean, steps=rate)
+        return Derivatives.along_axes([n * (mean - rate)], [[n * mean]], steps=[rate])
 
 
 class ExponentialLikelihood(ClosedForm):
     def __init__(self, model: Model, data: ArrayLike) -> None:
         x, _ = as_non_negative(data, "exponential")
-        self.model, self.x, self.n, self.total = model, x, len(x), float(x.sum())
+        self.model, self.x, self.n, self.total = model, x, len(x), number(x.sum())
 
     def formula(self, rate: Any) -> Any:
         return self.n * np.log(rate) - rate * self.total
 
-    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+    def argmax(self, fixed: Params) -> Estimate:
         if not fixed and self.total == 0:
-            raise UndefinedError(UNBOUNDED)
+            raise UndefinedError(UNBOUNDED.message)
         return Estimate(fixed or {"rate": self.n / self.total})
 
     def drop(self, full: Estimate, restricted: Estimate) -> float:
-        return self.n * float(divergence(1.0, restricted["rate"] / full["rate"]))
+        return self.n * number(divergence(1.0, restricted["rate"] / full["rate"]))
 
     def slope_and_curvature(self, rate: float) -> Derivatives:
-        return Derivatives.along_axes(self.n - rate * self.total, self.n, steps=rate)
+        return Derivatives.along_axes([self.n - rate * self.total], [[self.n]], steps=[rate])
 
 
 class UniformLikelihood(ClosedForm):
@@ -91,12 +101,15 @@ class UniformLikelihood(ClosedForm):
     def formula(self, theta: Any) -> Any:
         return np.where(theta >= self.largest, -self.n * np.log(theta), -np.inf)
 
-    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+    def argmax(self, fixed: Params) -> Estimate:
         if not fixed and self.largest == 0:
-            raise UndefinedError(UNBOUNDED)
+            raise UndefinedError(UNBOUNDED.message)
         estimate = Estimate(theta=fixed.get("theta", self.largest))
         estimate.support = {"theta": (self.largest, math.inf)}
         return estimate
+
+    def drop(self, full: Estimate, restricted: Estimate) -> float:
+        return self.n * number(log_ratio(restricted["theta"], full["theta"]))
 
     def slope_and_curvature(self, theta: float) -> Derivatives:
         raise UndefinedError(
@@ -110,10 +123,10 @@ class NormalLikelihood(ClosedForm):
         x = as_sample(data)
         self.model, self.x, self.n = model, x, len(x)
         # mean(d^2) - mean(d)^2 is safe only because d is measured from one of the data.
-        d = x - x[0]
-        shift = float(d.sum()) / self.n
-        self.mean, self.variance = x.item(0) + shift, sum_of_squares(d) / self.n - shift * shift
-        self.remainder = (x.item(0) - self.mean) + shift
+        d = x - (first := any_value(x))
+        shift = number(d.sum()) / self.n
+        self.mean, self.variance = first + shift, sum_of_squares(d) / self.n - shift * shift
+        self.remainder = (first - self.mean) + shift
         require_squarable(self.variance, d)
 
     def offset(self, mu: Any) -> Any:
@@ -127,10 +140,10 @@ class NormalLikelihood(ClosedForm):
     def formula(self, mu: Any, sigma2: Any) -> Any:
         return -self.n / 2 * (np.log(2 * np.pi * sigma2) + self.mean_square(mu) / sigma2)
 
-    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+    def argmax(self, fixed: Params) -> Estimate:
         mu = fixed.get("mu", self.mean)
         if "sigma2" not in fixed and self.mean_square(mu) == 0:
-            raise UndefinedError(UNBOUNDED)
+            raise UndefinedError(UNBOUNDED.message)
         estimate = Estimate(mu=mu, sigma2=fixed.get("sigma2", self.mean_square(mu)))
         if "mu" not in fixed:
             estimate.remainder = {"mu": self.remainder}
@@ -140,18 +153,18 @@ class NormalLikelihood(ClosedForm):
         return normal_drop(self.n, full, restricted, self.offset(restricted["mu"]) ** 2)
 
     def slope_and_curvature(self, mu: float, sigma2: float) -> Derivatives:
-        sigma = math.sqrt(sigma2)
+        sigma = sigma2**0.5
         z, ratio = self.offset(mu) / sigma, self.mean_square(mu) / sigma2
         return Derivatives.along_axes(
-            self.n * np.array([z, (ratio - 1) / 2]),
-            self.n * np.array([[1, z], [z, ratio - 1 / 2]]),
+            self.n * array([z, (ratio - 1) / 2]),
+            self.n * array([[1, z], [z, ratio - 1 / 2]]),
             steps=[sigma, sigma2],
         )
 
 
 def normal_drop(n: int, full: Params, restricted: Params, mean_square_shift: float) -> float:
     """The fall in a normal log-likelihood: a part for the variance, and a part for the means."""
-    spread = float(divergence(1.0, full["sigma2"] / restricted["sigma2"]))
+    spread = number(divergence(1.0, full["sigma2"] / restricted["sigma2"]))
     return n / 2 * (spread + mean_square_shift / restricted["sigma2"])
 
 
@@ -206,7 +219,7 @@ normal = Model(
     {"mu": (None, None), "sigma2": (0, None)},
     name="normal",
     sampler=lambda rng, n, mu, sigma2: rng.normal(mu, math.sqrt(sigma2), n),
-    fisher=lambda mu, sigma2: np.diag([1 / sigma2, 1 / (2 * sigma2**2)]),
+    fisher=lambda mu, sigma2: [[1 / sigma2, 0], [0, 1 / (2 * sigma2**2)]],
     logsf=lambda x, mu, sigma2: log_ndtr((mu - x) / np.sqrt(sigma2)),
     likelihood=NormalLikelihood,
 )

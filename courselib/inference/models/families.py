@@ -5,7 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..inputs import Array, require, require_counts
-from ..numerical.accuracy import poisson_logpmf
+from ..numerical.accuracy import divergence, poisson_logpmf
 
 
 class Family(Protocol):
@@ -19,6 +19,10 @@ class Family(Protocol):
     def residual_and_variance(self, y: Array, eta: Array) -> tuple[Array, Array]: ...
     def first_guess(self, y: Array) -> Array: ...
     def of_rows(self, rows: np.ndarray) -> "Family": ...
+    def same_as(self, other: "Family") -> bool: ...
+    def divergence(self, eta: Array, other: Array) -> Array:
+        """How much log-likelihood is lost, on average, by using `other` when eta is true."""
+
     def escape(self, y: Array) -> Array:
         """The sign of the infinite eta that would fit each response perfectly, or 0."""
 
@@ -62,6 +66,12 @@ class Binomial:
     def of_rows(self, rows: np.ndarray) -> Family:
         return Binomial(self.trials[rows]) if self.grouped else self
 
+    def same_as(self, other: Family) -> bool:
+        return isinstance(other, Binomial) and bool(np.all(self.trials == other.trials))
+
+    def divergence(self, eta: Array, other: Array) -> Array:
+        return self.trials * divergence(_chances(eta), _chances(other)).sum(axis=0)
+
     def escape(self, y: Array) -> Array:
         return np.where(y == 0, -1.0, np.where(y == self.trials, 1.0, 0.0))
 
@@ -91,6 +101,12 @@ class Poisson:
 
     def of_rows(self, rows: np.ndarray) -> Family:
         return self
+
+    def same_as(self, other: Family) -> bool:
+        return isinstance(other, Poisson)
+
+    def divergence(self, eta: Array, other: Array) -> Array:
+        return divergence(np.exp(eta), np.exp(other))
 
     def escape(self, y: Array) -> Array:
         return np.where(y == 0, -1.0, 0.0)

@@ -1,18 +1,20 @@
 """Logistic and Poisson regression, fitted by Newton's method on eta = X beta."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..inputs import Array, ConvergenceError, UndefinedError, require, require_counts
-from ..likelihood import Estimate, Likelihood, Params
+from ..likelihood import Likelihood
+from ..likelihood.estimate import Cause, Estimate, NoMaximum, Params
 from ..model import Model
 from ..numerical.accuracy import double_product, precise_product
 from ..numerical.derivatives import Derivatives
 from .design import Design
 from .families import Binomial, Family, Poisson
+from .regression import RegressionLikelihood
 from .separation import separation
 
 SEPARATION = (
@@ -74,12 +76,18 @@ def _regression(family: Family, design: Design) -> Model:
     )
 
 
-class GlmLikelihood(Likelihood):
+class GlmLikelihood(RegressionLikelihood):
     def __init__(self, model: Model, family: Family, design: Design, y: ArrayLike) -> None:
         self.model, self.family, self.design = model, family, design
         self.x = design.column(y, "response y")
         self.n = len(self.x)
         family.check(self.x)
+
+    def with_design(self, design: Design) -> Self:
+        return type(self)(self.model, self.family, design, self.x)
+
+    def same_response(self, other: Likelihood) -> bool:
+        return isinstance(other, GlmLikelihood) and self.family.same_as(other.family)
 
     def predictor(self, theta: Params) -> Array:
         if isinstance(theta, Estimate) and theta.unrounded is not None:
@@ -89,7 +97,7 @@ class GlmLikelihood(Likelihood):
     def loglik(self, theta: Params) -> float:
         return float(self.family.logpdf(self.x, self.predictor(theta)).sum())
 
-    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+    def argmax(self, fixed: Params) -> Estimate:
         family, y = self.family, self.x
         beta, free, (Q, T) = self.design.least_squares(family.first_guess(y), fixed)
         first = self.design.offset + precise_product(self.design.X, beta)
@@ -110,8 +118,13 @@ class GlmLikelihood(Likelihood):
         estimate = Estimate(zip(self.design.names, beta.tolist(), strict=True))
         estimate.unrounded = eta
         if separated.any():
-            estimate.no_maximum = SEPARATION.format(separated.sum(), self.n)
+            estimate.no_maximum = NoMaximum(
+                Cause.LEVELS_OFF, SEPARATION.format(separated.sum(), self.n)
+            )
         return estimate
+
+    def drop(self, full: Estimate, restricted: Estimate) -> float:
+        return float(self.family.divergence(self.predictor(full), self.predictor(restricted)).sum())
 
     def derivatives(self, theta: Params, free: Sequence[str]) -> Derivatives:
         Q, T = self.design.span(free)

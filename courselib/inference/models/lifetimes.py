@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from ..inputs import Array, UndefinedError, as_sample, require
-from ..likelihood import UNBOUNDED, ClosedForm, Estimate, Params
+from ..likelihood.closed_form import ClosedForm
+from ..likelihood.estimate import UNBOUNDED, Estimate, Params
 from ..model import Model
 from ..numerical.accuracy import (
     divergence,
@@ -27,7 +28,7 @@ class GammaLikelihood(ClosedForm):
     """In terms of the sufficient statistics: the mean, and gap = log(mean x) - mean(log x)."""
 
     def __init__(self, model: Model, data: ArrayLike) -> None:
-        x = as_sample(data)
+        x = np.asarray(as_sample(data))
         require(x > 0, x, "Data in the support of gamma must be positive")
         self.model, self.x, self.n = model, x, len(x)
         self.mean, self.mean_log = float(x.sum()) / self.n, sum_of_logs(x) / self.n
@@ -39,7 +40,7 @@ class GammaLikelihood(ClosedForm):
         misfit = divergence(shape, rate * self.mean) + shape * self.gap
         return self.n * (stirling_gap(shape) - misfit - self.mean_log)
 
-    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+    def argmax(self, fixed: Params) -> Estimate:
         _require_positive(fixed)
         if "shape" in fixed:
             shape = fixed["shape"]
@@ -49,7 +50,7 @@ class GammaLikelihood(ClosedForm):
         elif self.gap > 0:
             shape = positive_root(self.shape_equation, 0.5 / self.gap)
         else:
-            raise UndefinedError(UNBOUNDED)
+            raise UndefinedError(UNBOUNDED.message)
         return Estimate(shape=shape, rate=fixed.get("rate", shape / self.mean))
 
     def shape_equation(self, shape: float) -> float:
@@ -78,7 +79,7 @@ class WeibullLikelihood(ClosedForm):
     """In terms of u = log(x / max x), whose exponential cannot overflow at any shape."""
 
     def __init__(self, model: Model, data: ArrayLike) -> None:
-        x = as_sample(data)
+        x = np.asarray(as_sample(data))
         require(x > 0, x, "Data in the support of weibull must be positive")
         self.model, self.x, self.n, self.largest = model, x, len(x), float(x.max())
         self.u = log_ratio(x, self.largest)
@@ -92,7 +93,7 @@ class WeibullLikelihood(ClosedForm):
         sum_log_x = self.u.sum() + self.n * math.log(self.largest)
         return self.n * np.log(shape) - sum_log_x + (z - np.exp(z)).sum(axis=-1)
 
-    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+    def argmax(self, fixed: Params) -> Estimate:
         _require_positive(fixed)
         shape = fixed["shape"] if "shape" in fixed else self.best_shape(fixed.get("scale"))
         scale = self.largest * math.exp(math.log(np.exp(shape * self.u).mean()) / shape)
@@ -101,7 +102,7 @@ class WeibullLikelihood(ClosedForm):
     def best_shape(self, scale: float | None) -> float:
         v = self.u if scale is None else self.u - log_ratio(scale, self.largest)
         if not v.any():
-            raise UndefinedError(UNBOUNDED)
+            raise UndefinedError(UNBOUNDED.message)
         mean = float(v.mean())
 
         def score(shape: float) -> float:

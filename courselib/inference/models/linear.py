@@ -3,19 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr
 
 from ..inputs import Array, UndefinedError
-from ..likelihood import Estimate, Likelihood, Params
+from ..likelihood.estimate import Estimate, Params
 from ..model import Model
 from ..numerical.accuracy import EPS, precise_product, require_squarable
 from ..numerical.derivatives import Derivatives
 from .design import Design
 from .elementary import normal, normal_drop
+from .regression import RegressionLikelihood
 
 
 def linear_regression(
@@ -58,11 +59,14 @@ def linear_regression(
     )
 
 
-class LinearLikelihood(Likelihood):
+class LinearLikelihood(RegressionLikelihood):
     def __init__(self, model: Model, design: Design, y: ArrayLike) -> None:
         self.model, self.design, self.x = model, design, design.column(y, "response y")
         self.n = len(self.x)
         self.both = np.concatenate([design.X.T, (self.x - design.offset)[None]]).T
+
+    def with_design(self, design: Design) -> Self:
+        return type(self)(self.model, design, self.x)
 
     def residuals(self, theta: Params) -> Array:
         if isinstance(theta, Estimate) and theta.unrounded is not None:
@@ -78,7 +82,7 @@ class LinearLikelihood(Likelihood):
             return -math.inf
         return -float(self.n * math.log(2 * math.pi * sigma2) + residuals @ residuals / sigma2) / 2
 
-    def maximize(self, fixed: Params, start: Params | None = None) -> Estimate:
+    def argmax(self, fixed: Params) -> Estimate:
         beta, free, (Q, T) = self.design.least_squares(self.x, fixed)
         # Fitting the residuals once more recovers the digits that rounding beta lost.
         residuals = self._residuals(beta)

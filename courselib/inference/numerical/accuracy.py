@@ -8,16 +8,17 @@ import numpy as np
 from scipy import special
 
 from ..inputs import Array, ConvergenceError
+from .batch import Batch, any_value, number
 
 EPS = float(np.finfo(float).eps)
 
 
-def centre(x: Array) -> tuple[float, Array]:
-    """The mean and the deviations from it, which stay accurate far from the origin."""
-    deviations = x - x[0]
-    shift = float(deviations.sum()) / len(x)
-    deviations -= shift
-    return float(x[0]) + shift, deviations
+def centre(x: Array) -> tuple[float, float, Array]:
+    """The mean in two parts, and the deviations from it, all accurate far from the origin."""
+    first = any_value(x)
+    deviations = x - first
+    shift = number(deviations.sum()) / len(x)
+    return first, shift, deviations - shift
 
 
 def require_squarable(squares: float, deviations: Array) -> None:
@@ -36,8 +37,8 @@ def log_ratio(x: Any, y: Any) -> Any:
 
 def sum_of_squares(x: Array) -> float:
     """x . x, in pieces so short that BLAS does not spend longer waking threads than adding."""
-    if len(x) <= 4096:
-        return float(x.dot(x))
+    if len(x) <= 4096 or isinstance(x, Batch):
+        return number(x @ x)
     spare = len(x) % 4096
     pieces = x[spare:].reshape(-1, 4096)
     return float(np.vecdot(pieces, pieces).sum()) + sum_of_squares(x[:spare])
@@ -54,10 +55,10 @@ def sum_of_logs(x: Array) -> float:
 def divergence(x: Any, y: Any) -> Any:
     """x log(x / y) - x + y: how far a count x lies from a mean y, in log-likelihood."""
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-        v = np.subtract(x, y) / (x + y)
+        v = np.subtract(x, y) / np.add(x, y)
         w = v * v
         # log(x / y) = 2 artanh(v), and the first term of its series is the one that cancels.
-        series = (x - y) * v + 2 * x * v * w * (1 / 3 + w * (1 / 5 + w * (1 / 7 + w / 9)))
+        series = np.subtract(x, y) * v + 2 * v * x * w * (1 / 3 + w * (1 / 5 + w * (1 / 7 + w / 9)))
     return np.where(w < 4e-4, series, special.kl_div(x, y))
 
 
@@ -71,9 +72,10 @@ def stirling_gap(a: Any) -> Any:
 
 def poisson_logpmf(x: Any, mean: Any) -> Any:
     """x log(mean) - mean - log(x!), also for counts in the billions."""
-    x = np.asarray(x)
     positive = np.maximum(x, 1.0)
-    return np.where(x > 0, stirling_gap(positive) - np.log(positive), 0.0) - divergence(x, mean)
+    return np.where(np.greater(x, 0), stirling_gap(positive) - np.log(positive), 0.0) - divergence(
+        x, mean
+    )
 
 
 def log_minus_digamma(a: float) -> float:

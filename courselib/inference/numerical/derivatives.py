@@ -1,11 +1,13 @@
 """The slope and curvature of a log-likelihood at one point."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from ..inputs import Array, UndefinedError
+from .batch import array
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +23,9 @@ class Derivatives:
     basis: Array
 
     @classmethod
-    def along_axes(cls, gradient: Any, curvature: Any, steps: Any = 1.0) -> Self:
+    def along_axes(cls, gradient: Any, curvature: Any, steps: Any) -> Self:
         """Derivatives for a step of the given length in each parameter."""
-        gradient = np.atleast_1d(gradient)
-        return cls(gradient, np.atleast_2d(curvature), np.eye(len(gradient)) * steps)
+        return cls(array(gradient), array(curvature), np.eye(len(gradient)) * array(steps))
 
     @property
     def score(self) -> Array:
@@ -37,11 +38,35 @@ class Derivatives:
 
     def covariance_root(self) -> Array:
         """A matrix F for which F @ F.T is the inverse of the information."""
-        return self.basis @ self._whitener().T
+        return self.basis @ np.linalg.inv(self._root()).T
 
-    def standardised_score(self) -> Array:
-        """I^(-1/2) U, whose squared length is U' I^(-1) U."""
-        return self._whitener() @ self.gradient
+    def newton_step(self) -> Any:
+        """I^(-1) U, as multiples of the basis."""
+        return np.linalg.solve(self.curvature, self.gradient)
+
+    def require_invertible(self) -> None:
+        """Refuse an information that is singular, if only to within its accuracy."""
+        root = self._root()
+        for j in range(1, len(self.gradient)):
+            if root[j, j] ** 2 < 1e-14 * self.curvature[j, j]:
+                raise UndefinedError(NOT_INVERTIBLE)
+
+    def only_inward(self, inward: Sequence[int]) -> Self:
+        """Without the part of the score that leads out of bounds.
+
+        `inward` is +1 for a parameter that can only rise, -1 if it can only fall, and else 0.
+        """
+        from scipy.optimize import nnls
+
+        whitener, sides = np.linalg.inv(self._root()), np.array(inward)
+        walls = (self.basis @ whitener.T)[sides != 0] * sides[sides != 0, None]
+        walls /= np.abs(walls).max(axis=1, keepdims=True)
+        z = whitener @ self.gradient
+        # The nearest point to z in the cone where walls @ z >= 0.
+        allowed = z + walls.T @ nnls(walls.T, -z)[0]
+        if allowed @ allowed < min(1e-9, 1e-3 * (z @ z)):  # Only the nuisance scores' rounding.
+            allowed[:] = 0
+        return replace(self, gradient=self._root() @ allowed)
 
     def restricted_to(self, positions: list[int]) -> Self:
         """The derivatives in some of the parameters, with the others held fixed."""
@@ -55,20 +80,39 @@ class Derivatives:
         units = np.abs(self.basis).max(axis=1)
         return np.linalg.inv(self.basis / units[:, None]) / units
 
-    def _whitener(self) -> Array:
+    def _root(self) -> Array:
         if np.isfinite(self.curvature).all() and np.isfinite(self.gradient).all():
             try:
-                return np.linalg.inv(np.linalg.cholesky(self.curvature)).astype(float)
+                return np.linalg.cholesky(self.curvature)  # type: ignore[return-value]
             except np.linalg.LinAlgError:
                 pass
-        raise UndefinedError(
-            "The information here is not finite and positive definite, so it cannot be inverted. "
-            "Use lr_test or profile_interval. For a score test, give your Model a fisher=."
-        )
+        raise UndefinedError(NOT_INVERTIBLE)
 
 
-def standardise(difference: Array, covariance_root: Array) -> Array:
-    """V^(-1/2) d for V = F @ F.T. Forming V itself would square its condition number."""
-    units = np.abs(covariance_root).max(axis=1)
-    triangle = np.linalg.qr((covariance_root / units[:, None]).T).R
-    return np.linalg.solve(triangle.T, difference / units).astype(float)
+NOT_INVERTIBLE = (
+    "The information here is not finite and positive definite, so it cannot be inverted. "
+    "Use lr_test or profile_interval."
+)
+
+
+def lengths(rows: Array) -> Array:
+    """The length of each row, with no square that could overflow."""
+    return np.hypot.reduce(rows, axis=1, initial=0.0)
+
+
+def decorrelated(gap: Array, root: Array) -> tuple[Array, Array]:
+    """Gaps with covariance root @ root.T as uncorrelated ones, and their diagonal covariance.
+
+    Each is measured in standard errors, less what the gaps before it predict. That leaves
+    gap' V^(-1) gap as it was, where forming V itself would square its condition number.
+    """
+    errors = lengths(root)
+    gap, rows = gap / errors, root / errors[:, None]
+    gaps, done = [gap[0]], [rows[0]]
+    for j in range(1, len(gap)):
+        value, row = gap[j], rows[j]
+        for earlier, direction in [*zip(gaps, done, strict=True)] * 2:  # Twice, for rounding.
+            share = (row @ direction) / (direction @ direction)
+            value, row = value - share * earlier, row - share * direction
+        gaps, done = [*gaps, value], [*done, row]
+    return array(gaps), np.eye(len(gap)) * array([row @ row for row in done])

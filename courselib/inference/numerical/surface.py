@@ -2,26 +2,55 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from ..inputs import Array
 from .accuracy import EPS
+from .extrapolation import limit_at_bound
+
+# A function of many points at once: one point in each row, and one value for each.
+Heights = Callable[[Array], Array]
 
 
 class Surface:
-    """A function to maximise: -inf outside its bounds and wherever it is undefined."""
+    """A function to maximise: -inf outside its bounds and wherever it is undefined.
 
-    def __init__(self, function: Callable[[Array], float], low: Array, high: Array) -> None:
-        self.function, self.low, self.high = function, low, high
+    On a bound it is the limit from inside, since a formula like 0 * log(0) fails there. If it is
+    `costly`, its time goes by the number of points and not by the number of calls.
+    """
+
+    def __init__(self, function: Heights, low: Array, high: Array, costly: bool = False) -> None:
+        self.function, self.low, self.high, self.costly = function, low, high, costly
+        self._formula_holds: dict[bytes, bool] = {}
 
     def __call__(self, theta: Array) -> float:
-        if np.count_nonzero((self.low <= theta) & (theta <= self.high)) < len(theta):
-            return -math.inf
-        value = self._defined(theta)
-        if value == -math.inf and self.on_bound(theta).any():
-            return self._limit(theta)
-        return value
+        return self.heights(theta[None]).item()
+
+    def heights(self, points: Array) -> Array:
+        if np.count_nonzero((self.low < points) & (points < self.high)) == points.size:
+            return np.fmax(self.function(points), -math.inf)
+        allowed = ((self.low <= points) & (points <= self.high) & np.isfinite(points)).all(axis=1)
+        heights = np.full(len(points), -math.inf)
+        if allowed.any():
+            heights[allowed] = self.function(points[allowed])
+        rows = np.flatnonzero(allowed & self.on_bound(points).any(axis=1))
+        for row, inward in zip(rows, self.inward(points[rows]), strict=True):
+            heights[row] = self._on_bound(points[row], inward, heights[row])
+        return np.fmax(heights, -math.inf)
+
+    def holding(self, theta: Array, free: list[int]) -> "Surface":
+        """The same function of only the `free` entries of theta."""
+        if len(free) == len(theta):
+            return self
+        held_inside = not np.delete(self.on_bound(theta), free).any()
+        whole = self.function if held_inside else self.heights
+        return Surface(holding(whole, theta, free), self.low[free], self.high[free], self.costly)
+
+    def within(self, low: Array, high: Array) -> "Surface":
+        """The same function with other bounds."""
+        return Surface(self.function, low, high, self.costly)
 
     def on_bound(self, theta: Array) -> np.ndarray:
         return (theta == self.low) | (theta == self.high)
@@ -30,24 +59,42 @@ class Surface:
         """+1 on a lower bound, -1 on an upper bound, 0 elsewhere."""
         return (theta == self.low) * 1.0 - (theta == self.high)
 
-    def _defined(self, theta: Array) -> float:
-        value = self.function(theta)
-        return -math.inf if math.isnan(value) else value
+    def limit(self, theta: Array) -> float:
+        """The value approached from inside at a point on a bound; NaN if that cannot be told."""
+        inward = self.inward(theta)
+        room = float((self.high - self.low)[inward != 0].min()) / 2
+        return limit_at_bound(self.function, theta, inward, room)
 
-    def _limit(self, theta: Array) -> float:
-        """The value approached from inside, since a formula like 0 * log(0) fails on a bound."""
-        inward, ulp = self.inward(theta), np.spacing(abs(theta))
+    def hole_at(self, theta: Array) -> int | None:
+        """An entry at which the formula divides by zero, as (1 + a * z) ** (1 / a) does at 0."""
+        special = [j for j, value in enumerate(theta.tolist()) if value in (0, 1)]
+        special = [j for j in special if self.low[j] < theta[j] < self.high[j]]
+        if special and self._fails(theta):
+            for j in special:
+                if not self._fails(with_entry(theta, j, theta[j] + 1e-6)):
+                    return j
+        return None
+
+    def _fails(self, theta: Array) -> bool:
         try:
-            near, nearer, nearest = (
-                self._defined(theta + inward * np.maximum(ulps * ulp, tiny))
-                for ulps, tiny in ((64, 1e-100), (16, 1e-120), (4, 1e-140))
-            )
-        except ValueError:  # Such as a covariance matrix that is all but singular.
-            return -math.inf
-        if abs(nearest - nearer) < 1e-2:
-            return round(nearest, 100) + 0.0
-        rising_steadily = nearest - nearer > (nearer - near) / 2 > 0
-        return math.inf if rising_steadily else -math.inf
+            with np.errstate(all="ignore", divide="raise"):
+                return math.isnan(self.function(theta[None]).item())
+        except FloatingPointError:
+            return True
+
+    def _on_bound(self, theta: Array, inward: Array, value: float) -> float:
+        side = inward.tobytes()
+        if value == math.inf or (value > -math.inf and self._formula_holds.get(side)):
+            return value
+        limit = self.limit(theta)
+        if not math.isfinite(value):
+            return limit
+        if not math.isfinite(limit):
+            return value if self._formula_holds.get(side, True) else limit
+        # A finite value can be wrong too: (1 + a) ** (1 / a) is 1 at a = 0.
+        if 1e-3 + 1e-6 * abs(value) < abs(limit - value):
+            self._formula_holds[side] = False
+        return value if self._formula_holds.setdefault(side, True) else limit
 
 
 class Chart:
@@ -58,20 +105,33 @@ class Chart:
 
     def __init__(self, surface: Surface, theta: Array, moving: np.ndarray | None = None) -> None:
         self.surface, self.theta = surface, theta
-        self.moving = np.flatnonzero(~surface.on_bound(theta)) if moving is None else moving
-        self.pull_low = 1 / (theta - surface.low)[self.moving]
-        self.pull_high = 1 / (surface.high - theta)[self.moving]
+        above, below = theta - surface.low, surface.high - theta
+        self.moving = np.minimum(above, below).nonzero()[0] if moving is None else moving
+        self.pull_low, self.pull_high = 1 / above[self.moving], 1 / below[self.moving]
         self.curved = self.pull_low + self.pull_high > 0
 
     def __call__(self, u: Array) -> float:
         return self.surface(self.point(u))
 
+    def heights(self, u: Array) -> Array:
+        return self.surface.heights(self.point(u))
+
     def point(self, u: Array) -> Array:
+        """The parameters at u, or at each of its rows."""
         # Written as a change to theta, which keeps every digit of a small step from 1e9.
         curved = np.expm1(u) / (self.pull_low + np.exp(u) * self.pull_high)
-        theta = self.theta.copy()
-        theta[self.moving] += np.where(self.curved, curved, u)
+        change = np.where(self.curved, curved, u)
+        if len(self.moving) == len(self.theta):
+            return self.theta + change
+        theta = np.tile(self.theta, (*u.shape[:-1], 1))
+        theta[..., self.moving] += change
         return theta
+
+    def coordinates(self, points: Array) -> Array:
+        """The inverse of `point`."""
+        change = (points - self.theta)[..., self.moving]
+        curved = np.log1p(change * self.pull_low) - np.log1p(-change * self.pull_high)
+        return np.where(self.curved, curved, change)
 
     def straighten(self, which: np.ndarray) -> None:
         """Make some of the coordinates linear."""
@@ -85,9 +145,21 @@ class Chart:
         """The second derivative of theta in u, over the first."""
         return np.where(self.curved, (self.pull_low - self.pull_high) * self.slope(), 0.0)
 
-    def reach(self, u: Array) -> float:
-        """The longest part of a step that is on a log or logit scale."""
-        return float(np.abs(u[self.curved]).max(initial=1e-300))
+    def reach(self, u: Array) -> Any:
+        """The longest part of a step, or of each column of steps, on a log or logit scale."""
+        return np.maximum.reduce(np.abs(u[self.curved]), initial=1e-300)
+
+
+def holding(function: Heights, theta: Array, free: list[int]) -> Heights:
+    """A function of all the entries of theta as one of only the `free` entries."""
+
+    def restricted(points: Array) -> Array:
+        whole = np.empty((len(points), len(theta)))
+        whole[:] = theta
+        whole[:, free] = points
+        return function(whole)
+
+    return restricted
 
 
 def rounding(value: float) -> float:
@@ -99,6 +171,14 @@ def with_entry(theta: Array, position: int, value: float) -> Array:
     changed = theta.copy()
     changed[position] = value
     return changed
+
+
+def along_axis(theta: Array, position: int, values: Any) -> Array:
+    """Copies of theta, with each of the values in turn at one position."""
+    points = np.empty((len(values), len(theta)))
+    points[:] = theta
+    points[:, position] = values
+    return points
 
 
 def find_step(effect: Callable[[float], float], target: float, longest: float = 1e100) -> float:

@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 
 from ..inputs import Array, Seed
 from ..numerical.accuracy import EPS
+from ..numerical.batch import number
 
 
 def mean_difference(x: Array, y: Array) -> float:
-    return float(np.mean(x) - np.mean(y))
+    """mean(x) - mean(y), the default statistic."""
+    return number(np.mean(x) - np.mean(y))
 
 
 def tie_tolerance(pool: Array) -> float:

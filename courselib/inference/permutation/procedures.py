@@ -1,52 +1,40 @@
 """Permutation and sign-flip tests, exact or Monte Carlo, with any statistic."""
 
-import inspect
-import math
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import (
-    ALTERNATIVES,
-    Array,
-    Seed,
-    UndefinedError,
-    as_count,
-    require_choice,
-    require_same_order,
+from ..inputs import Array, Seed, as_pairs, require_same_order
+from .distribution import (
+    Evaluator,
+    NullDistribution,
+    Statistic,
+    every_rearrangement,
+    null_distribution,
 )
 from .plain import mean_difference
 from .schemes import Flips, Splits
-from .ties import as_decimals, count_extreme, rounding_of
-
-Statistic = Callable[..., Any]
-Scheme = Splits | Flips
-
-# For the default statistic, in sums for each half of the pool: 20 + 20 and 24 + 24 observations.
-AUTO_SUMS, MAX_SUMS = 2**20, 2**24
-# For any other statistic, in rearrangements.
-AUTO_LISTED, MAX_LISTED = 20_000, 3_000_000
-MAX_RESAMPLES = 10**8
-BATCH_VALUES = 2**18
+from .ties import as_decimals
 
 
 @dataclass(frozen=True, repr=False)
 class PermutationResult:
-    """`n_extreme` of `n_total` rearrangements were at least as extreme as `statistic`.
+    """The outcome of a permutation or sign-flip test."""
 
-    A two-sided `statistic` is an absolute value. `null_distribution` holds the signed statistics,
-    or is None where they were counted without being listed.
-    """
-
+    #: That of the data; its absolute value, if absolute values were compared.
     statistic: float
+    #: b / B if the test is exact, and otherwise (b + 1) / (B + 1).
     pvalue: float
+    #: b, the number of rearrangements at least as extreme as the data.
     n_extreme: int
+    #: B, the number of rearrangements.
     n_total: int
+    #: "exact" or "monte-carlo".
     method: str
+    #: "two-sided", "less" or "greater".
     alternative: str
+    #: The signed statistics, or None if they were counted without being listed.
     null_distribution: Array | None = field(compare=False)
 
     def __repr__(self) -> str:
@@ -66,11 +54,13 @@ def permutation_test(
     n_resamples: int = 9999,
     rng: Seed = None,
 ) -> PermutationResult:
-    """Test that x and y are exchangeable, by default with mean(x) - mean(y).
+    """The share of splits of the pooled data whose statistic is as extreme as the observed one.
 
-    "two-sided" compares absolute values. `method` is "exact" (b / total), "monte-carlo"
-    ((b + 1) / (B + 1)) or "auto", which is exact when that is quick. A `statistic(x, y)` that
-    also takes `axis` is called on many splits at once.
+    The statistic D is mean(x) - mean(y), or any `statistic(x, y)`. A split is as extreme if
+    |D_j| >= |D_obs| ("two-sided"), D_j <= D_obs ("less") or D_j >= D_obs ("greater"). Where 0
+    does not mean "no effect", as for a ratio or a rank sum, two-sided takes the tail beyond
+    D_obs and as much of the other. `method` is "exact", "monte-carlo" or "auto", which is exact
+    when that is quick.
 
     >>> permutation_test([1, 2, 3], [4, 5, 6])
     Permutation test (exact, two-sided): statistic = 3, p-value = 0.1
@@ -78,7 +68,10 @@ def permutation_test(
     """
     splits = Splits(as_decimals(x, "sample x"), as_decimals(y, "sample y"))
     statistic = None if statistic is mean_difference else statistic
-    return _test(splits, statistic, alternative, method, n_resamples, rng)
+    D = null_distribution(splits, statistic, alternative, method, n_resamples, rng)
+    b, B = D.n_as_extreme, D.size  # b of the B splits have |D_j| >= |D_obs|
+    pvalue = b / B if D.exact else (b + 1) / (B + 1)  # the observed split is one more shuffle
+    return _result(D, pvalue, alternative)
 
 
 def sign_flip_test(
@@ -100,9 +93,9 @@ def sign_flip_test(
     require_same_order(x, y, "x and y")
     x = as_decimals(x, "sample x")
     y = np.zeros_like(x) if y is None else as_decimals(y, "sample y")
-    if len(x) != len(y):
-        raise ValueError(f"Paired samples must have the same length, not {len(x)} and {len(y)}.")
-    return _test(Flips(x, y), statistic, alternative, method, n_resamples, rng)
+    D = null_distribution(Flips(*as_pairs(x, y)), statistic, alternative, method, n_resamples, rng)
+    b, B = D.n_as_extreme, D.size  # b of the B choices of sign have |D_j| >= |D_obs|
+    return _result(D, b / B if D.exact else (b + 1) / (B + 1), alternative)
 
 
 def permutation_distribution(
@@ -110,125 +103,13 @@ def permutation_distribution(
 ) -> Array:
     """The signed statistic of every split of the pooled data."""
     splits = Splits(as_decimals(x, "sample x"), as_decimals(y, "sample y"))
-    _is_exact("exact", splits.listing(), AUTO_LISTED, MAX_LISTED)
-    statistic = _mean_differences if statistic in (None, mean_difference) else statistic
-    return _evaluate(splits, statistic, splits.every(_batch(splits)))
+    evaluate = Evaluator(splits, statistic or mean_difference)
+    return evaluate(every_rearrangement(evaluate, "exact") or ())
 
 
-def _test(
-    scheme: Scheme,
-    statistic: Statistic | None,
-    alternative: str,
-    method: str,
-    n_resamples: int,
-    seed: Seed,
-) -> PermutationResult:
-    require_choice(alternative, ALTERNATIVES, "alternative")
-    require_choice(method, ("auto", "exact", "monte-carlo"), "method")
-    n_resamples, rng = as_count(n_resamples, "n_resamples"), np.random.default_rng(seed)
-    if n_resamples > MAX_RESAMPLES:
-        raise ValueError(f"n_resamples can be at most {MAX_RESAMPLES:,}.")
-
-    if statistic is None:
-        exact = _is_exact(method, scheme.work(MAX_SUMS), AUTO_SUMS, MAX_SUMS)
-        observed = scheme.scale * scheme.observed
-        b, null = _count_means(scheme, alternative, None if exact else n_resamples, rng)
-    else:
-        exact = _is_exact(method, scheme.listing(), AUTO_LISTED, MAX_LISTED)
-        observed = float(_evaluate(scheme, statistic, [scheme.z[None].copy()])[0])
-        b, null = _count_any(scheme, statistic, alternative, None if exact else n_resamples, rng)
-
-    total = scheme.total() if exact else n_resamples
+def _result(D: NullDistribution, pvalue: float, alternative: str) -> PermutationResult:
+    statistic = abs(D.observed) if D.absolute else D.observed
+    method = "exact" if D.exact else "monte-carlo"
     return PermutationResult(
-        statistic=abs(observed) if alternative == "two-sided" else observed,
-        pvalue=b / total if exact else (b + 1) / (total + 1),
-        n_extreme=b,
-        n_total=total,
-        method="exact" if exact else "monte-carlo",
-        alternative=alternative,
-        null_distribution=null,
+        statistic, pvalue, D.n_as_extreme, D.size, method, alternative, D.values
     )
-
-
-def _count_means(
-    scheme: Scheme, alternative: str, n_resamples: int | None, rng: np.random.Generator
-) -> tuple[int, Array | None]:
-    observed, tolerance = scheme.observed, scheme.tolerance
-    if n_resamples is None:
-        below, above = {
-            "less": (observed + tolerance, math.inf),
-            "greater": (-math.inf, observed - tolerance),
-            "two-sided": (tolerance - abs(observed), abs(observed) - tolerance),
-        }[alternative]
-        return scheme.count(below, above), None
-    null = scheme.random_sums(n_resamples, rng)
-    extreme = count_extreme(null, observed, alternative, tolerance)
-    null *= scheme.scale
-    return extreme, null
-
-
-def _count_any(
-    scheme: Scheme,
-    statistic: Statistic,
-    alternative: str,
-    n_resamples: int | None,
-    rng: np.random.Generator,
-) -> tuple[int, Array]:
-    batch = _batch(scheme)
-    if n_resamples is None:
-        batches = scheme.every(batch)
-    else:
-        sizes = (min(batch, n_resamples - done) for done in range(0, n_resamples, batch))
-        batches = (scheme.random(size, rng) for size in sizes)
-    null = _evaluate(scheme, statistic, batches)
-
-    def on(z: Array) -> float:
-        return float(_evaluate(scheme, statistic, [z[None].copy()])[0])
-
-    tolerance = rounding_of(on, scheme.z, scheme.uncertainty, null)
-    return count_extreme(null, on(scheme.z), alternative, tolerance), null
-
-
-def _evaluate(scheme: Scheme, statistic: Statistic, batches: Iterable[Array]) -> Array:
-    """The statistic of each row of each batch."""
-    if not callable(statistic):
-        raise ValueError(f"The statistic must be a function of the samples, not {statistic!r}.")
-    try:
-        arguments = list(inspect.signature(statistic).parameters)
-    except (TypeError, ValueError):
-        arguments = []
-    vectorised = "axis" in arguments
-    if "axis" in arguments[: len(scheme.arguments(scheme.z))]:
-        raise ValueError(
-            "The statistic must compare the two samples, as in "
-            "lambda x, y: np.median(x) - np.median(y)."
-        )
-    values = []
-    for rows in batches:
-        if vectorised:
-            found = statistic(*scheme.arguments(rows), axis=-1)
-        else:
-            found = [statistic(*scheme.arguments(row)) for row in rows]
-        if np.shape(found) != (len(rows),) or hasattr(found[0], "pvalue"):
-            raise ValueError("The statistic must return one number for each rearrangement.")
-        values.append(np.asarray(found, dtype=float))
-        if np.isnan(values[-1]).any():
-            raise UndefinedError("The statistic is NaN for the data or for a rearrangement.")
-    return np.concatenate(values)
-
-
-def _is_exact(method: str, work: int, quick: int, most: int) -> bool:
-    if method == "exact" and work > most:
-        raise ValueError(
-            "There are too many rearrangements for an exact test. "
-            'Use Monte Carlo: method="monte-carlo".'
-        )
-    return method == "exact" or (method == "auto" and work <= quick)
-
-
-def _batch(scheme: Scheme) -> int:
-    return max(1, BATCH_VALUES // scheme.n)
-
-
-def _mean_differences(x: Array, y: Array, axis: int) -> Array:
-    return x.mean(axis) - y.mean(axis)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import combinations, islice
+from itertools import combinations, islice, permutations
 
 import numpy as np
 
@@ -60,6 +60,19 @@ class Splits:
             np.put_along_axis(in_x, np.array(chosen), self.m == self.size, axis=1)
             yield self.z[np.argsort(~in_x, axis=1, kind="stable")]
 
+    def every_order(self, batch: int) -> Iterator[Array]:
+        orders = permutations(range(self.n))
+        while chosen := list(islice(orders, batch)):
+            yield self.z[np.array(chosen)]
+
+    def without_effect(self) -> tuple[Array, ...]:
+        """Two samples that do not differ at all."""
+        return self.z, self.z
+
+    def opposite(self, z: Array) -> tuple[Array, ...]:
+        """The samples with their effect reversed."""
+        return self.arguments(z)[::-1]
+
     def random(self, count: int, rng: np.random.Generator) -> Array:
         return rng.permuted(np.tile(self.z, (count, 1)), axis=1)
 
@@ -92,6 +105,12 @@ class Flips:
 
     def arguments(self, z: Array) -> tuple[Array, ...]:
         return (z,)
+
+    def without_effect(self) -> tuple[Array, ...]:
+        return (np.append(self.z, -self.z),)
+
+    def opposite(self, z: Array) -> tuple[Array, ...]:
+        return (-z,)
 
     def every(self, batch: int) -> Iterator[Array]:
         for first in range(0, self.total(), batch):

@@ -47,9 +47,12 @@ def sum_tolerance(w: Array, uncertainty: float, terms: int) -> float:
 
 
 def rounding_of(
-    statistic: Callable[[Array], float], z: Array, uncertainty: float, null: Array
+    statistic: Callable[[Array], Array], z: Array, uncertainty: float, null: Array
 ) -> float:
-    """How far rounding can move any statistic, found by nudging the data's last digits."""
+    """How far rounding can move any statistic, found by nudging the data's last digits.
+
+    `statistic` takes many rows of data at once.
+    """
     finite = null[np.isfinite(null)]
     if not len(finite):
         return 0.0
@@ -59,11 +62,10 @@ def rounding_of(
     # Equal values move together, which keeps ranks; and apart, or two like groups would cancel.
     together = rng.integers(-4, 5, (16, len(distinct)))[:, positions]
     nudges = grain * np.vstack([together, rng.integers(-4, 5, (8, len(z)))])
-    observed = statistic(z)
-    small, large = (
-        np.array([abs(statistic(values) - observed) for values in z + k * nudges])
-        for k in (1, 1024)
-    )
+    values = statistic(np.vstack([z, z + nudges, z + 1024 * nudges]))
+    observed = values[0]
+    with np.errstate(invalid="ignore"):
+        small, large = np.abs(values[1:] - observed).reshape(2, -1)
     # Rounding grows with the nudge. A jump that does not is a broken tie between ranks, or a
     # value crossing a threshold, as in mean(x > 5).
     rounding = small[(small < large / 16) & (small < 1e-3 * np.ptp(finite))].max(initial=0)
@@ -79,3 +81,18 @@ def count_extreme(null: Array, observed: float, alternative: str, tolerance: flo
     if alternative == "greater":
         return int(np.count_nonzero(null >= observed - tolerance))
     return int(np.count_nonzero(null <= observed + tolerance))
+
+
+def count_in_both_tails(null: Array, observed: float, tolerance: float, listed: bool) -> int:
+    """How many statistics have a tail no larger than the observed one's (Blaker's rule).
+
+    This needs no centre. Unless all were `listed`, the observed one is ranked along with them.
+    """
+    ranked = np.sort(null if listed else np.append(null, observed))
+
+    def smaller_tail(values: Array) -> np.ndarray:
+        below = ranked.searchsorted(values + tolerance, side="right")
+        return np.minimum(below, len(ranked) - ranked.searchsorted(values - tolerance))
+
+    as_extreme = np.count_nonzero(smaller_tail(ranked) <= smaller_tail(np.array([observed])))
+    return int(as_extreme) if listed else int(as_extreme) - 1

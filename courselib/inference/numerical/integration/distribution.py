@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import Array, UndefinedError, as_level
+from ...inputs import Array, UndefinedError, as_level
 from .quadrature import LogDensity, Panels
 
 

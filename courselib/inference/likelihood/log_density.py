@@ -1,0 +1,210 @@
+"""Call a user's log-density on one data set, at many parameter values and as seldom as may be.
+
+Two shortcuts save most of the time: passing many parameter values as arrays that broadcast
+against the data, and visiting equal observations once. Neither suits every function, so each is
+checked against the plain call and dropped if it differs.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..inputs import Array
+from ..inputs.columns import like
+
+# With more observations than this, one call for each parameter value is as quick.
+MOST_TO_BROADCAST = 1000
+BLOCK = 2**14  # values in one call, few enough to stay in the processor's cache
+SKETCH_SIZE = 100
+
+
+class LogDensity:
+    """logpdf(x, **params) as a function of points, which have a column for each parameter."""
+
+    def __init__(
+        self,
+        logpdf: Callable[..., Any],
+        names: Sequence[str],
+        x: Array,
+        weights: Array | None = None,
+    ) -> None:
+        self.logpdf, self.names, self.x, self.weights, self.n = logpdf, names, x, weights, len(x)
+        # None until it has been tried.
+        self._broadcasts: bool | None = None if self.n <= MOST_TO_BROADCAST else False
+        self._ties_hold: bool | None = None if weights is None else False
+        # From a function that has yet to return: a mistake, or a value outside its domain.
+        self.error: Exception | None = None
+        self._has_returned = False
+
+    @property
+    def costly(self) -> bool:
+        return (self.n if self._ties_hold is False or not self._ties else self._ties.n) > 500
+
+    def on(self, rows: Array, weights: Array | None = None) -> "LogDensity":
+        """The same function on other observations."""
+        return LogDensity(self.logpdf, self.names, like(self.x, rows), weights)
+
+    def at(self, point: Array) -> Array:
+        """The log-density of each observation, by the plain call. NaN outside its domain."""
+        try:
+            terms = self.logpdf(self.x, **dict(zip(self.names, point, strict=True)))
+        except (TypeError, ValueError, ArithmeticError) as error:
+            if any(sign in str(error) for sign in ("truth value of an array", "Python scalars")):
+                raise ValueError(ONE_AT_A_TIME) from error
+            if isinstance(error, TypeError):
+                raise
+            # math.log(0) raises where NumPy's log would return -inf.
+            if isinstance(error, ValueError) and not self._has_returned:
+                self.error = error
+            return np.full(self.n, math.nan)
+        self._has_returned, self.error = True, None
+        terms = np.asarray(terms, dtype=float)
+        if terms.shape == (self.n,):
+            return terms
+        if terms.shape != self.x.shape:
+            raise ValueError(
+                f"The log-density must return one value for each of the {self.n} observations, "
+                f"not an array of shape {terms.shape}. Do not sum it."
+                + (COLUMNS_AS_ROWS if terms.shape == self.x.shape[1:] != () else "")
+            )
+        return terms.sum(axis=1)
+
+    def terms(self, points: Array) -> Array:
+        """The log-densities at each point (a row) of each observation (a column)."""
+        if not len(points):
+            return np.empty((0, self.n))
+        if self._broadcasts is False or len(points) == 1:
+            return np.array([self.at(point) for point in points])
+        terms = self._broadcast(points)
+        if terms is not None and self._broadcasts and np.isfinite(terms[:, 0]).any():
+            return terms
+        if terms is not None and len(finite := np.isfinite(terms.sum(axis=1)).nonzero()[0]) > 1:
+            self._broadcasts = all(
+                _agree(terms[row], self.at(points[row])) for row in finite[[0, -1]]
+            )
+            if self._broadcasts:
+                return terms
+        plain = np.array([self.at(point) for point in points])
+        if (not self._broadcasts and self._has_returned and terms is None) or (
+            terms is not None and not _agree(terms, plain)
+        ):
+            self._broadcasts = False
+        return plain
+
+    def sums(self, points: Array) -> Array:
+        """The log-likelihood at each point."""
+        if self._ties_hold is None:
+            self._try_ties(points)
+        if self._ties_hold and self._ties:
+            return self._ties.sums(points)
+        size = max(BLOCK // self.n, 16) if self._broadcasts is not False else 1
+        if len(points) > 1.5 * size:
+            return np.concatenate(
+                [self.sums(points[i : i + size]) for i in range(0, len(points), size)]
+            )
+        terms = self.at(points[0])[None] if len(points) == 1 else self.terms(points)
+        return np.add.reduce(terms, axis=1) if self.weights is None else terms @ self.weights
+
+    def confirms(self, point: Array, height: float) -> bool:
+        """Whether the plain call gives a height that the shortcuts gave. If not, they end."""
+        if not self._ties_hold:
+            return True  # A single point takes the plain call anyway.
+        plain = self.at(point).sum()
+        if math.isfinite(plain) and not _agree(plain, height):
+            self._ties_hold = False
+        return bool(self._ties_hold)
+
+    def _broadcast(self, points: Array) -> Array | None:
+        try:
+            columns = dict(zip(self.names, points.T.copy()[:, :, None], strict=True))
+            terms = np.asarray(self.logpdf(self.x, **columns), dtype=float)
+        except Exception:  # Whatever it is, the plain call will raise it again if it is real.
+            return None
+        return terms if terms.shape == (len(points), self.n) else None
+
+    @cached_property
+    def _distinct(self) -> tuple[Array, np.ndarray]:
+        return np.unique(np.asarray(self.x), return_counts=True)
+
+    @cached_property
+    def _ties(self) -> "LogDensity | None":
+        """Each distinct observation once, weighted by its count, if that is much less work."""
+        if self.x.ndim > 1 or self.n < 60 or 3 * len(self._distinct[0]) > self.n:
+            return None
+        return self.on(self._distinct[0], self._distinct[1].astype(float))
+
+    def _try_ties(self, points: Array) -> None:
+        if not self._ties:
+            self._ties_hold = False
+            return
+        # Off the point itself, where a term that links the observations may happen to be zero.
+        for point in points[:: max(len(points) // 4, 1)]:
+            moved = point * 0.987 + 0.0123 * (point == 0)
+            if math.isfinite(plain := self.at(moved).sum()):
+                try:
+                    self._ties_hold = _agree(self._ties.sums(moved[None])[0], plain)
+                except Exception:  # It needs all the rows, as when it holds a covariate.
+                    self._ties_hold = False
+                return
+
+    def sketch(self) -> "LogDensity | None":
+        """A few weighted observations that stand for many, on which to explore quickly."""
+        if self.n < 4 * SKETCH_SIZE or (self._ties and self._ties.n < 4 * SKETCH_SIZE):
+            return None
+        x = np.asarray(self.x)
+        if x.ndim == 1:  # Quantiles, which crowd towards the tails and include the extremes.
+            shares = (1 - np.cos(np.linspace(0, np.pi, SKETCH_SIZE))) / 2
+            cuts = np.unique(np.r_[0, 1 + np.round(shares * (self.n - 2)), self.n]).astype(int)
+            values, counts = self._distinct
+            middles = np.cumsum(counts).searchsorted((cuts[:-1] + cuts[1:] + 1) // 2)
+            return self.on(values[middles], np.diff(cuts).astype(float))
+        size = max(2 * SKETCH_SIZE, 30 * len(self.names))
+        if self.n < 4 * size:
+            return None
+        rows = np.random.default_rng(0).choice(self.n, size, replace=False)
+        extremes = np.r_[x.argmin(axis=0), x.argmax(axis=0)]
+        weights = np.r_[np.full(size, (self.n - len(extremes)) / size), np.ones(len(extremes))]
+        return self.on(x[np.r_[rows, extremes]], weights)
+
+    def treats_rows_alike(self, point: Array) -> bool:
+        """Whether an observation's log-density depends on nothing but its own row of the data."""
+        rows = np.random.default_rng(0).integers(self.n, size=min(self.n + 1, 50))
+        try:
+            return _agree(self.on(np.asarray(self.x)[rows]).at(point), self.at(point)[rows])
+        except Exception:
+            return False
+
+    def require_rows(self, point: Array) -> None:
+        """Refuse a few long rows of which only the first entries are read: they are columns."""
+        if (
+            type(self.x) is not np.ndarray
+            or self.x.ndim < 2
+            or not 1 < self.n < self.x.shape[1] / 2
+        ):
+            return
+        blanked = self.x.copy()
+        blanked[:, self.n :] = math.nan
+        terms = self.at(point)
+        if np.isfinite(terms).all() and np.array_equal(self.on(blanked).at(point), terms):
+            raise ValueError(
+                f"The data are {self.n} rows of {self.x.shape[1]} values, most of which the "
+                f"log-density ignores.{COLUMNS_AS_ROWS}"
+            )
+
+
+def _agree(one: Any, other: Any) -> bool:
+    same = (np.abs(one - other) <= 1e-11 * (np.abs(other) + 1)) & np.isfinite(other)
+    return bool(same.all() or (same | (np.fmax(one, -math.inf) == np.fmax(other, -math.inf))).all())
+
+
+ONE_AT_A_TIME = (
+    "The log-density is given all the observations at once, as an array. Write np.where in place "
+    "of if, and NumPy's or scipy.special's functions in place of math's."
+)
+COLUMNS_AS_ROWS = (
+    " Each row is one observation. If these rows are columns, pass them as a tuple, such as "
+    "(times, events)."
+)

@@ -1,0 +1,221 @@
+"""Maximise a likelihood numerically, and say what was found in terms of its parameters."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..inputs import Array, ConvergenceError, UndefinedError
+from ..numerical.search import maximize
+from ..numerical.search.constrained import maximize_subject_to
+from ..numerical.search.corners import corner_at_observation, middle_of_flat_top
+from ..numerical.search.hills import Hills
+from ..numerical.search.newton import Kind, Maximum, climb
+from ..numerical.search.starts import Starts
+from ..numerical.surface import Heights, Surface, holding, with_entry
+from .estimate import (
+    LEVELS_OFF,
+    UNBOUNDED,
+    Bounds,
+    Cause,
+    Estimate,
+    NoMaximum,
+    Params,
+    not_identified,
+)
+from .log_density import LogDensity
+
+if TYPE_CHECKING:
+    from . import Likelihood
+
+
+class Search:
+    """The maximum of log-likelihood (+ log prior) over the parameters that are not `fixed`."""
+
+    def __init__(
+        self,
+        likelihood: Likelihood,
+        fixed: Params,
+        log_prior: Heights | None = None,
+        bounds: Bounds | None = None,
+    ) -> None:
+        self.likelihood, self.log_prior, names = likelihood, log_prior, likelihood.model.names
+        self.names = tuple(name for name in names if name not in fixed)
+        self.free = likelihood.positions(self.names)
+        self.point = np.array([fixed.get(name, math.nan) for name in names], dtype=float)
+        self.whole = likelihood.surface
+        if bounds is not None:
+            self.whole = self.whole.within(*np.array([bounds[name] for name in names]).T)
+
+    def run(self, start: Params | None, everywhere: bool) -> Estimate:
+        """Climb from a start, if there is one, and perhaps look for other hills as well."""
+        likelihood = self.likelihood
+        with np.errstate(all="ignore"):
+            if likelihood.searches and self.log_prior is None:
+                self._bound_at_hole(start)
+            estimate = self._attempt(start, everywhere)
+            point = likelihood.vector(estimate)
+            if estimate.loglik is not None and not likelihood.density.confirms(
+                point, estimate.loglik
+            ):
+                estimate = self._attempt(start, everywhere)
+            likelihood.density.require_rows(point)
+            return self._explained(estimate)
+
+    def subject_to(self, restriction: Heights, full: Estimate) -> Estimate:
+        """The maximum among the points at which `restriction` is zero."""
+        likelihood, directions = self.likelihood, None
+        with suppress(UndefinedError):
+            if not full.no_maximum:
+                directions = likelihood.derivatives(full, self.names).covariance_root()
+        limits = [full.support.get(name, likelihood.model.bounds[name]) for name in self.names]
+        surface = self.whole.within(*np.array(limits).T)
+        with np.errstate(all="ignore"):
+            found = maximize_subject_to(
+                surface, restriction, likelihood.vector(full), directions, likelihood.landmarks
+            )
+        return self._estimate(found)
+
+    def _bound_at_hole(self, start: Params | None) -> None:
+        """If the formula divides by zero at a held value, take its limit there from now on."""
+        if {0, 1}.isdisjoint(self.point.tolist()):
+            return
+        if start is None:
+            theta = Starts(self.whole, self.likelihood.landmarks).plain[self.free] + 0.013
+        else:
+            theta = np.array([start[name] for name in self.names], dtype=float)
+        j = self.whole.hole_at(self._filled(theta))
+        if j is not None and j not in self.free:
+            self.whole = self.whole.within(
+                with_entry(self.whole.low, j, self.point[j]), self.whole.high
+            )
+
+    def _attempt(self, start: Params | None, everywhere: bool) -> Estimate:
+        likelihood = self.likelihood
+        if not self.free:
+            estimate = likelihood.named(self.point)
+            estimate.loglik = self.whole(self.point)
+            return estimate
+        surface = self._surface(likelihood.logliks, self.whole.costly)
+        first = None if start is None else np.array([start[name] for name in self.names], float)
+        found = None
+        if isinstance(start, Estimate) and not everywhere and first is not None:
+            found = self._from_nearby(surface, first, start)
+        elif likelihood.searches and (sketch := likelihood.density.sketch()):
+            found = self._from_sketch(surface, sketch, first, everywhere)
+        found = found or maximize(
+            surface,
+            likelihood.landmarks,
+            first,
+            everywhere=everywhere,
+            terms=self._terms(likelihood.density),
+        )
+        if not found:
+            estimate = likelihood.named(self._filled(Starts(surface, likelihood.landmarks).plain))
+            estimate.loglik = -math.inf
+            return estimate
+        estimate, *estimate.other_maxima = map(self._estimate, found)
+        return estimate
+
+    def _from_nearby(self, surface: Surface, first: Array, start: Estimate) -> list[Maximum] | None:
+        """The usual case in a profile: a smooth peak, close to that of the last search."""
+        if surface.on_bound(first).any() or surface(first) == -math.inf:
+            return None
+        found = climb(surface, first, start.steps.get(self.names), iterations=20)
+        return [found] if found.kind is Kind.PEAK else None
+
+    def _from_sketch(
+        self, surface: Surface, sketch: LogDensity, first: Array | None, everywhere: bool
+    ) -> list[Maximum] | None:
+        """Find the hills on a few observations that stand for the rest, then climb on all."""
+        likelihood, landmarks = self.likelihood, self.likelihood.landmarks
+        try:
+            rough = maximize(
+                self._surface(sketch.sums, False), landmarks, first, everywhere=everywhere
+            )
+        except Exception:  # It needs all the rows. Any other error will come again without it.
+            return None
+        if not rough or not rough[0].attained:
+            return None
+        if not likelihood.density.treats_rows_alike(self._filled(rough[0].theta)):
+            return None
+        # Many hills may be the sketch's own, and it may as well have missed the true ones.
+        if len(rough) > 1 and len(self.free) == 1:
+            return None
+        found = []
+        for hill in rough[:4]:
+            if hill.attained and hill.height > rough[0].height - 10 - 0.02 * likelihood.n:
+                inside = surface.within(hill.surface.low, hill.surface.high)
+                if inside(hill.theta) == -math.inf:
+                    return None
+                end = hill._replace(surface=inside, height=inside(hill.theta), kind=Kind.STALLED)
+                if hill.kind is Kind.PEAK:
+                    end = climb(inside, hill.theta, hill.steps, iterations=30)
+                if end.kind is Kind.STALLED and (
+                    corner := corner_at_observation(end, landmarks.values)
+                ):
+                    end = middle_of_flat_top(corner, landmarks.values) or corner
+                found.append(end)
+        if not found[0].attained or found[0].surface.on_bound(found[0].theta).any():
+            terms = self._terms(likelihood.density)
+            return maximize(surface, landmarks, found[0].theta, everywhere=False, terms=terms)
+        return Hills([end for end in found if end.attained], landmarks).found
+
+    def _surface(self, logliks: Heights, costly: bool) -> Surface:
+        log_prior, whole = self.log_prior, self.whole
+        if log_prior is not None:
+            whole = Surface(lambda at: logliks(at) + log_prior(at), whole.low, whole.high, costly)
+        elif logliks != whole.function:
+            whole = Surface(logliks, whole.low, whole.high, costly)
+        return whole.holding(self.point, self.free)
+
+    def _terms(self, density: LogDensity) -> Heights | None:
+        return None if self.log_prior else holding(density.terms, self.point, self.free)
+
+    def _filled(self, theta: Array) -> Array:
+        point = self.point.copy()
+        point[self.free] = theta
+        return point
+
+    def _estimate(self, found: Maximum) -> Estimate:
+        estimate = self.likelihood.named(self._filled(found.theta))
+        limits = zip(found.surface.low.tolist(), found.surface.high.tolist(), strict=True)
+        estimate.support = dict(zip(self.names, limits, strict=True))
+        estimate.loglik = None if self.log_prior else found.height
+        if found.steps is not None and found.kind is Kind.RIDGE:
+            involved = np.abs(found.steps) > 1e-3
+            estimate.no_maximum = not_identified(np.array(self.names)[involved].tolist())
+        elif not found.attained:
+            estimate.no_maximum = UNBOUNDED if found.kind is Kind.UNBOUNDED else LEVELS_OFF
+        elif found.steps is not None and len(found.steps) == len(self.free):
+            usual = all(estimate.support[k] == self.likelihood.model.bounds[k] for k in self.names)
+            if found.kind is Kind.PEAK and usual and not self.log_prior:
+                estimate.steps = {self.names: found.steps}
+        return estimate
+
+    def _explained(self, estimate: Estimate) -> Estimate:
+        """Say why, if the likelihood was zero wherever the search went."""
+        if estimate.loglik != -math.inf:
+            return estimate
+        likelihood, point = self.likelihood, self.likelihood.vector(estimate)
+        likelihood.require_working_density()
+        terms, on_bound = likelihood.density.at(point), self.whole.on_bound(point)
+        if on_bound.any() and np.isnan(terms).any() and math.isnan(self.whole.limit(point)):
+            name = likelihood.model.names[on_bound.argmax()]
+            raise ConvergenceError(
+                f"The log-density is NaN at {name} = {estimate[name]:g}, and too inaccurate near "
+                "it for its limit to be found. Write it with logarithms, such as gammaln and "
+                "log1p, or give that case a formula of its own with np.where."
+            )
+        if self.free:
+            rows = np.flatnonzero(~np.isfinite(terms))
+            culprit = f" (the observation {likelihood.x[rows[0]]}, for one)" if len(rows) else ""
+            estimate.no_maximum = NoMaximum(
+                Cause.IMPOSSIBLE,
+                f"The data have likelihood zero at every parameter value tried{culprit}. "
+                "Check that they are in the model's support, or give the Model a start=.",
+            )
+        return estimate

@@ -1,0 +1,75 @@
+"""The profile log-likelihood of one parameter: the best that the others can do at each value."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..numerical.profile import pieces
+from .estimate import Cause, Estimate, Params
+
+if TYPE_CHECKING:
+    from . import Likelihood
+
+
+class Profile:
+    """It remembers each maximum, as a start for those nearby."""
+
+    def __init__(self, likelihood: Likelihood, top: Estimate, fixed: Params, name: str) -> None:
+        self.likelihood, self.top, self.fixed, self.name = likelihood, top, fixed, name
+        self.has_nuisance = len(fixed) + 1 < len(top)
+        self.known = [top]
+
+    def loglik(self, value: float, everywhere: bool) -> float:
+        """Unless it looks `everywhere`, a search only follows the hills that are known."""
+        likelihood, fixed = self.likelihood, {**self.fixed, self.name: value}
+        if likelihood.searches and self.has_nuisance:
+            starts = [self._predicted(value), *self._hills(self.top, 30)[1:5]]
+            starts += [self.top] if len(starts) > 1 else []
+            everywhere = everywhere and not likelihood.model.start
+            estimate = likelihood.argmax_from(starts, fixed, everywhere)
+            self.known += [] if estimate.no_maximum else [estimate]
+        else:
+            estimate = likelihood.argmax(fixed)
+        estimate.refuse(Cause.UNBOUNDED)
+        return likelihood.loglik(estimate)
+
+    def pieces(self, cut: float, step: float | None) -> list[tuple[float, float]]:
+        """The intervals on which the deviance is below the cut. `step` guesses their reach."""
+        likelihood, name, top = self.likelihood, self.name, self.top
+        height, bounds = (
+            likelihood.loglik(top),
+            top.support.get(name, likelihood.model.bounds[name]),
+        )
+        hills = self._hills(top, cut)
+        if likelihood.model.start and not self.has_nuisance:  # Its fit looked at one hill only.
+            hills += self._hills(likelihood.argmax_from([top], self.fixed, everywhere=True), cut)
+        peaks = [hill[name] for hill in hills]
+
+        def nearby(value: float) -> float:
+            return 2 * (height - self.loglik(value, everywhere=False))
+
+        def anywhere(value: float) -> float:
+            return 2 * (height - self.loglik(value, everywhere=True))
+
+        found = pieces(nearby, cut, peaks, bounds, step)
+        if likelihood.searches and self.has_nuisance:
+            ends = [end for piece in found for end in piece if end not in bounds]
+            if any(anywhere(end) < cut - 1e-4 for end in ends):
+                return pieces(anywhere, cut, peaks, bounds, step)
+        return found
+
+    def _hills(self, best: Estimate, cut: float) -> list[Estimate]:
+        lowest = self.likelihood.loglik(self.top) - cut / 2
+        return [best, *(e for e in best.other_maxima if self.likelihood.loglik(e) > lowest)]
+
+    def _predicted(self, value: float) -> Estimate:
+        """The other parameters, on the line through the two nearest maxima."""
+        name, bounds = self.name, self.likelihood.model.bounds
+        nearest, *others = sorted(self.known, key=lambda each: abs(each[name] - value))
+        if not others or others[0][name] == nearest[name]:
+            return nearest
+        share = (value - nearest[name]) / (others[0][name] - nearest[name])
+        guess = Estimate({k: v + share * (others[0][k] - v) for k, v in nearest.items()})
+        guess.steps = nearest.steps or others[0].steps
+        inside = all(bounds[k][0] < guess[k] < bounds[k][1] for k in guess if k not in self.fixed)
+        return guess if inside and abs(share) < 2 else nearest

@@ -1,0 +1,79 @@
+"""The limit of a function as its argument shrinks to nothing."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ..inputs import Array
+
+# Distances from a bound, from the furthest that could matter. Powers of two would hide rounding.
+DISTANCES = 8.3 ** np.arange(13, -24, -1)
+
+
+def extrapolate(estimates: Array, order: int) -> tuple[Array, float]:
+    """The limit of estimates made with steps h, h/2, h/4, ..., and its error (Richardson).
+
+    The error of an estimate must be a power series in h ** order.
+    """
+    best, error = estimates[0], math.inf
+    for j in range(1, min(len(estimates), 7)):
+        coarser, finer = estimates[:-1], estimates[1:]
+        estimates = finer + (finer - coarser) / (2 ** (order * j) - 1)
+        changes = np.abs(estimates - coarser).reshape(len(estimates), -1).max(axis=1)
+        least = np.fmin(changes, math.inf).argmin()
+        if changes[least] < error:
+            best, error = estimates[least], float(changes[least])
+    return best, error
+
+
+def limit_at_bound(
+    function: Callable[[Array], Array], theta: Array, inward: Array, room: float
+) -> float:
+    """The value that a function approaches from inside its bounds; NaN if that cannot be told.
+
+    Very near a bound many formulas give only rounding error, as Gamma(x + 1/a) / Gamma(1/a) does
+    near a = 0. Then the limit is extrapolated from where the values were still settling.
+    """
+
+    def at(distances: Array) -> Array:
+        return function(theta + inward * distances[:, None])
+
+    ulp = np.spacing(np.abs(theta[inward != 0]).max())
+    closest = np.maximum(ulp * np.array([64, 16, 4]), [1e-100, 1e-120, 1e-140])
+    distances = np.r_[DISTANCES[(8 * closest[0] < DISTANCES) & (room > DISTANCES)], closest]
+    values = at(distances)
+    for settled in _where_it_settles(values):
+        if _then_turns_to_noise(at, distances[settled:], values[settled:]):
+            steps = distances[settled] * 2.0 ** np.arange(12, -3, -1)
+            return float(extrapolate(at(steps[steps < room]), order=1)[0])
+    near, nearer, nearest = values[-3:]
+    if abs(nearest - nearer) < 1e-2:
+        if (np.diff(np.isfinite(values).astype(int)) < 0).any() and values[-4] == nearest:
+            return -math.inf  # It underflowed on the way, and what came after is only rounding.
+        return round(nearest, 100) + 0.0
+    if nearest - nearer > (nearer - near) / 2 > 0:
+        return math.inf
+    return math.nan if math.isnan(nearest) else -math.inf
+
+
+def _where_it_settles(values: Array) -> Iterator[int]:
+    """The end of each run of changes that shrink to almost nothing."""
+    changes, run = np.abs(np.diff(values)).tolist(), 0
+    for j in range(1, len(changes)):
+        shrinks = changes[j] < changes[j - 1] / 2 < math.inf
+        if not shrinks and run >= 2 and changes[j - 1] < 1e-2 + 1e-5 * abs(values[j]):
+            yield j
+        run = run + 1 if shrinks else 0
+
+
+def _then_turns_to_noise(at: Callable[[Array], Array], distances: Array, values: Array) -> bool:
+    """Whether values that had settled move off again, and not smoothly."""
+    moved = np.abs(values - values[0])
+    departures = np.flatnonzero(~(moved < 1e-4 + 1e-9 * abs(values[0])))
+    if not len(departures):
+        return False
+    if not moved[departures[0]] < 1e5 * (moved[departures[0] - 1] + 1e-7):
+        return True
+    nearby = at(distances[departures[0]] * 1.021 ** np.arange(8))
+    return not np.abs(np.diff(nearby, 3)).max() < 1e-3 * moved[departures[0]]

@@ -1,0 +1,84 @@
+"""Find the highest point of a function about which only its bounds are known."""
+
+import math
+from collections.abc import Iterable
+from itertools import chain
+
+from ...inputs import Array, ConvergenceError
+from ..surface import Heights, Surface
+from .corners import corner_at_observation, middle_of_flat_top, without_derivatives
+from .hills import all_hills, merit
+from .newton import MAX_ITERATIONS, Kind, Maximum, climb
+from .ridges import flat_ridge
+from .starts import Landmarks, Starts, within_support
+
+
+def maximize(
+    surface: Surface,
+    landmarks: Landmarks,
+    start: Array | None = None,
+    *,
+    everywhere: bool = True,
+    terms: Heights | None = None,
+) -> list[Maximum]:
+    """The maxima of a surface, the best first; none if it is -inf wherever it was tried.
+
+    Unless it looks `everywhere`, the search stops at the first maximum that it reaches. If the
+    surface is a sum, its `terms` show whether the parameters are identified.
+    """
+    starts = Starts(surface, landmarks)
+    found = _first_maximum(
+        starts, chain([] if start is None else [start], starts), landmarks, terms
+    )
+    if found and everywhere and found[0].kind not in (Kind.RIDGE, Kind.UNBOUNDED):
+        found = all_hills(found, starts, landmarks)
+    if found and found[0].kind in (Kind.CORNER, Kind.PLATEAU):
+        found[0] = middle_of_flat_top(found[0], landmarks.values) or found[0]
+    return found
+
+
+def _first_maximum(
+    starts: Starts, points: Iterable[Array], landmarks: Landmarks, terms: Heights | None
+) -> list[Maximum]:
+    """Climb from each point until a maximum is attained. Returns the ends, the best first."""
+    ends: list[Maximum] = []
+    tried = set()
+    for theta in points:
+        if theta.tobytes() in tried or starts.surface(theta) == -math.inf:
+            continue
+        tried.add(theta.tobytes())
+        end = climb(within_support(starts.surface, theta, landmarks), theta)
+        if end.kind is Kind.STALLED:
+            end = corner_at_observation(end, landmarks.values) or end
+        inner_peak = end.kind is Kind.PEAK and not end.surface.on_bound(end.theta).any()
+        suspect = not (ends or inner_peak or end.kind is Kind.UNBOUNDED)
+        if terms and suspect and (ridge := flat_ridge(end, terms, [starts.plain, theta])):
+            return [ridge]
+        ends.append(end)
+        if end.attained:
+            break
+    return _finish(ends)
+
+
+def _finish(ends: list[Maximum]) -> list[Maximum]:
+    """Take the highest stall to its end, and drop the searches that led nowhere."""
+    ends.sort(key=merit, reverse=True)
+    attained = [end for end in ends if end.attained]
+    if not attained and (spikes := [end for end in ends if end.kind is Kind.UNBOUNDED]):
+        return spikes[:1]
+    if ends and ends[0].kind is Kind.STALLED:
+        try:
+            ends[0] = without_derivatives(ends[0])
+        except ConvergenceError:
+            if not attained:
+                raise
+    if ends and not attained:
+        if ends[0].kind is Kind.UNFINISHED:
+            raise ConvergenceError(
+                f"The search for a maximum did not converge in {MAX_ITERATIONS} steps. The "
+                "likelihood may have no maximum for these data; if it has, give the Model a "
+                "start= near it."
+            )
+        return ends[:1]
+    finished = [end for end in ends if end.attained or end.kind is Kind.PLATEAU]
+    return sorted(finished, key=merit, reverse=True)

@@ -1,0 +1,75 @@
+"""Recognise parameters that are not identified, as a and b are in a mean of a + b."""
+
+import math
+
+import numpy as np
+
+from ...inputs import Array
+from ..differences import SlopeStencil, calibrate, first_steps
+from ..surface import Chart, Heights, Surface, with_entry
+from .newton import Kind, Maximum, climb
+
+
+def flat_ridge(found: Maximum, terms: Heights, starts: list[Array]) -> Maximum | None:
+    """The top of a ridge, if some change in the parameters alters none of the `terms`.
+
+    Its `steps` is that change. Two signs must agree, since either alone can mislead: the
+    observations' scores are collinear at ordinary points, and the top really is level.
+    """
+    surface, direction = found.surface, None
+    for theta in starts:
+        if surface(theta) > -math.inf and not surface.on_bound(theta).any():
+            direction = unseen_direction(surface, terms, theta)
+            if direction is None:
+                return None
+            start = theta
+    if direction is None:
+        return None
+    j = int(np.abs(direction).argmax())
+    others = [i for i in range(len(start)) if i != j]
+    tops: list[tuple[float, Array]] = []
+    for theta in _displaced(surface, j, start, found.theta):
+        if others and surface(theta) > -math.inf:
+            theta[others] = climb(surface.holding(theta, others), theta[others], None, 50).theta
+        tops.append((surface(theta), theta))
+        best = max(found.height, *(height for height, _ in tops))
+        level = [theta for height, theta in tops if height > best - 1e-7 - 1e-13 * abs(best)]
+        if len({theta[j] for theta in level}) > 1:
+            return Maximum(surface, level[0], surface(level[0]), Kind.RIDGE, direction)
+    return None
+
+
+def unseen_direction(surface: Surface, terms: Heights, theta: Array) -> Array | None:
+    """A combination of parameters in which every observation's slope is zero, near theta."""
+    chart = Chart(surface, theta)
+    steps = _axis_steps(chart)
+    # Off the start itself, which may be special: a * b has no slope at a = b = 0.
+    jitter = np.random.default_rng(0).uniform(3, 10, len(theta)) * np.where(chart.curved, steps, 0)
+    jitter += np.where(chart.curved, 0, np.minimum(7 * steps, 0.1 * np.abs(theta) + 0.1))
+    if chart(jitter) > -math.inf:
+        chart = Chart(surface, chart.point(jitter))
+        steps = _axis_steps(chart)
+    around = SlopeStencil(chart.theta, np.diag(steps * chart.slope()), levels=2)
+    scores = around.slopes(terms(around.points))[0].T
+    if len(scores) < len(theta) or not np.isfinite(scores).all():
+        return None
+    lengths = np.linalg.norm(scores, axis=0)
+    _, values, directions = np.linalg.svd(scores / np.where(lengths, lengths, 1), False)
+    return directions[-1] if values[-1] < 1e-6 else None
+
+
+def _axis_steps(chart: Chart) -> Array:
+    return calibrate(chart, chart.surface(chart.theta), first_steps(chart)).diagonal()
+
+
+def _displaced(surface: Surface, j: int, start: Array, end: Array) -> list[Array]:
+    """Points with different values of parameter j, near the start and the end of a search."""
+    points = []
+    for theta in (start, end):
+        inside = with_entry(theta, j, start[j]) if surface.on_bound(theta)[j] else theta
+        chart = Chart(surface, inside, np.array([j]))
+        step = 10 * _axis_steps(chart)
+        points += [theta.copy(), chart.point(step), chart.point(-step)]
+    if surface.on_bound(end)[j]:
+        points.append(with_entry(end, j, end[j] + (start[j] - end[j]) / 100))
+    return points

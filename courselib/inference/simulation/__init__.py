@@ -1,0 +1,1 @@
+"""What a procedure does over repeated samples."""
