@@ -17,15 +17,21 @@ from courselib.figures.style import HEIGHT, WIDTH, blank_figure
 
 @dataclass(frozen=True)
 class Control:
-    """A plain-text label, the values on offer, and the one to start from."""
+    """A plain-text label, the values on offer, and the one to start from.
+
+    The site and the slides offer fewer values, but always the start and those in `keep`.
+    """
 
     label: str
     values: Sequence[Any]
     start: Any
+    keep: Sequence[Any] = ()
 
     def __post_init__(self) -> None:
         if self.start not in self.values:
             raise ValueError(f"{self.label!r} starts at {self.start!r}, which it does not offer.")
+        if any(value not in self.values for value in self.keep):
+            raise ValueError(f"{self.label!r} keeps a value that it does not offer.")
 
     def extremes(self) -> list[Any]:
         return list(self.values)
@@ -45,10 +51,10 @@ class Control:
 class Slider(Control):
     """A slider over numbers, evenly spaced or not: `range(1, 51)`, `[5, 10, 100]`, an array."""
 
-    def __init__(self, label: str, values: Any, start: float) -> None:
+    def __init__(self, label: str, values: Any, start: float, keep: Sequence[float] = ()) -> None:
         # Rounding turns linspace's 0.30000000000000004 into the 0.3 that a reader expects.
         plain = [float(f"{v:.10g}") if isinstance(v, float) else int(v) for v in values]
-        super().__init__(label, plain, start)
+        super().__init__(label, plain, start, keep)
 
     def extremes(self) -> list[Any]:
         return [self.values[0], self.values[-1]]

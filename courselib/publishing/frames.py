@@ -105,12 +105,15 @@ def coarse_grid(
 
 
 def _thin(control: Control, start: Any, size: int) -> Axis:
-    """Evenly spaced values. The start takes the place of the nearest, an end only if it must."""
+    """Evenly spaced values. Each that must stay replaces the nearest, an end only if it must."""
     places = np.linspace(0, len(control.values) - 1, size).round().astype(int).tolist()
-    wanted = control.values.index(start)
-    if wanted not in places:
-        places.remove(min(places[1:-1] or places, key=lambda place: abs(place - wanted)))
-        places.append(wanted)
+    wanted = [control.values.index(value) for value in dict.fromkeys([start, *control.keep])][:size]
+    ends = (0, len(control.values) - 1)
+    for new in sorted(set(wanted) - set(places)):
+        spare = [
+            (place in ends, abs(place - new), place) for place in places if place not in wanted
+        ]
+        places[places.index(min(spare)[-1])] = new
     return Axis(control, [control.values[place] for place in sorted(places)], start)
 
 

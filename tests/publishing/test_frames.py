@@ -23,6 +23,12 @@ def test_a_grid_keeps_to_its_budget_and_holds_the_start_the_ends_and_whole_menus
         assert axis.values == sorted(set(axis.values))
 
 
+def test_a_value_that_the_lecture_asks_about_is_kept():
+    slider = Slider("z", range(61), start=49, keep=[53])
+    assert coarse_grid({"z": slider}, {}, most=5)["z"].values == [0, 15, 49, 53, 60]
+    assert coarse_grid({"z": slider}, {}, most=1)["z"].values == [49]
+
+
 def test_frames_start_where_the_lecture_does_and_match_the_live_drawing():
     most = explore_tosses.controls["n"].values[-1]
     note = {"course_widget": {"name": explore_tosses.name, "settings": {"n": most}}}

@@ -22,6 +22,7 @@ TEXT = """\
 
 First words. **Log.** It is $a. B$ in [section
 1.1](01_a.ipynb#1.1-A). Last words.
+[Lecture 2](02_b.ipynb) follows.
 
 $$
 x = y = z.
@@ -57,6 +58,7 @@ def words(html):
     [
         ("Mine, $a<b$", r"Mine, \(a&lt;b\)", 1),
         ({"sentence": "in section 1.1"}, r"Log. It is \(a. B\) in section 1.1.", 1),
+        ({"sentence": "follows"}, "Lecture 2 follows.", 1),
         ({"block": "two"}, "one two", 2),
         ({"formula": 1}, r"\[x = y = z\]", 1),
     ],
@@ -92,7 +94,7 @@ def test_prose_becomes_the_notes_of_its_slide_and_code_stays_out_of_sight():
         markdown("Then more.", {"show": ["An answer."]}),
     )
     assert (first.section, first.optional) == ("1.2 Tosses", True)
-    assert words("".join(first.notes)).endswith("Last words.")
+    assert words("".join(first.notes)).endswith("Lecture 2 follows.")
     assert words("".join(second.notes)).endswith("one two Then more.")
     assert words("".join(second.parts)) == r"\[x = y = z\]An answer."
 
@@ -160,10 +162,12 @@ def decks(tmp_path_factory):
 @pytest.mark.skipif(not (CHROMIUM or os.environ.get("CI")), reason="Chromium is not on PATH")
 def test_no_slide_overflows_but_those_made_to(decks, tmp_path):
     crowded = markdown(
-        f"$${'x + ' * 90} x$$",
+        f"$${'x + ' * 90} x$$\n\n" + r"$$a = b \ \to\ c$$",
         {"title": "Tall", "show": ["A line."] * 20},
         {"title": "Wide", "show": [{"formula": 1}]},
         {"title": "Garbled", "show": [r"$\nosuch$"]},
+        {"title": "Raw", "show": [r"$\frac{1 $"]},
+        {"title": "Spaced", "show": [{"derivation": 2}]},
     )
     course = Course(course_with(tmp_path, crowded))
     faults = misfits([*decks, *write_decks(course, lectures_of(course), tmp_path, frames=1)])
@@ -171,6 +175,7 @@ def test_no_slide_overflows_but_those_made_to(decks, tmp_path):
         "01_own.html, slide 2 (Tall): too tall",
         "01_own.html, slide 3 (Wide): too wide",
         r"01_own.html, slide 4 (Garbled): Undefined control sequence \nosuch",
+        "01_own.html, slide 5 (Raw): TeX that is not typeset",
     ]
 
 

@@ -23,6 +23,9 @@ function fit(sheet) {
   const parts = all(":scope > *, pre, blockquote", content).reverse();
   for (const part of parts) shrink(part, tooWide, SMALLEST_WIDE_PART);
   const faults = all("svg [data-mjx-error]", sheet).map((error) => error.dataset.mjxError);
+  const words = sheet.cloneNode(true);
+  for (const verbatim of all("pre, code, mjx-container", words)) verbatim.remove();
+  if (/\\[a-z([]/.test(words.textContent)) faults.push("TeX that is not typeset");
   if (tooTall(content)) faults.push(`${content.scrollHeight - content.clientHeight} px too tall`);
   if (parts.some(tooWide)) faults.push("too wide");
   return faults;

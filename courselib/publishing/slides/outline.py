@@ -190,10 +190,11 @@ def _text(markdown: str) -> str:
 
 
 def _derivation(tex: str) -> str:
-    # The braces give a line's opening relation the space that it has in mid-formula.
+    # The braces give a line's opening relation the space that it has in mid-formula. The
+    # space at the end completes a "\ " that was cut off at its backslash.
     rows = (
-        rf'<div class="step"><span>\(\displaystyle {escape(left)}\)</span>'
-        rf"<span>\(\displaystyle {{}}{escape(right)}\)</span></div>"
+        rf'<div class="step"><span>\(\displaystyle {escape(left)} \)</span>'
+        rf"<span>\(\displaystyle {{}}{escape(right)} \)</span></div>"
         for left, right in lines_of(tex)
     )
     return f'<div class="derivation">{"".join(rows)}</div>'

@@ -12,7 +12,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 _NOTEBOOK_LINK = re.compile(r"\[([^\[\]]*)\]\([^)]*\.ipynb[^)]*\)")
 # Formulas and code are matched only to be stepped over: a full stop in one ends no sentence.
-_SENTENCE_END = re.compile(r"\$[^$]+\$|`[^`]+`|(?P<end>[.?!][*)\"”]*\s+)(?=[A-Z$*(`\"“])")
+_SENTENCE_END = re.compile(r"\$[^$]+\$|`[^`]+`|(?P<end>[.?!][*)\"”]*\s+)(?=[A-Z$*(\[`\"“])")
 _LABEL = re.compile(r"\*\*(?:\S+ ){0,2}\S+\*\*(?: \([\w ]+\)\.)?\s*")
 
 
