@@ -59,7 +59,7 @@ def record_roster(gradebook: Gradebook, roster: Roster, scorecards: Iterable[Sco
             if not notebooks:
                 continue
             if student.name:
-                last, first = _split(inert(student.name))
+                last, first = split_name(inert(student.name))
                 _set(db, "student", id, last_name=last, first_name=first)
             time = student.time and f"{student.time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}"
             _set(db, "submitted_assignment", notebooks[0]["assignment_id"], timestamp=time)
@@ -79,7 +79,7 @@ def _set(db: sqlite3.Connection, table: str, id: str, **values: object) -> None:
         db.execute(query, {"id": id, "value": value})
 
 
-def _split(name: str) -> tuple[str, str]:
+def split_name(name: str) -> tuple[str, str]:
     """Formgrader wants a family name and a given name, and only joins them again."""
     last, comma, first = name.partition(",")
     if not comma:

@@ -22,6 +22,21 @@ from courselib.grading.gradebook.results import open_gradebook
 from courselib.grading.pipeline import refresh
 
 
+def run_command(course: Course, *arguments: str) -> str:
+    """In a process of its own, since formgrader's is a web server that lives for days."""
+    done = subprocess.run(
+        [sys.executable, "-P", "-X", "utf8", "-m", "courselib.cli", *arguments],
+        cwd=course.root,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+    )
+    if done.returncode:
+        printed = (done.stdout + done.stderr).strip()
+        raise CourseError(printed or f"`course {arguments[0]}` failed.")
+    return done.stdout.rstrip()
+
+
 class _Takeover(Exporter):
     def __init__(self, *, parent: BaseConverter, **options: Any) -> None:
         super().__init__(parent=parent, **options)
@@ -33,18 +48,8 @@ class _Takeover(Exporter):
         raise NotImplementedError
 
     def run_command(self, *arguments: str) -> None:
-        """In a process of its own, since formgrader's is a web server that lives for days."""
-        done = subprocess.run(
-            [sys.executable, "-P", "-X", "utf8", "-m", "courselib.cli", *arguments],
-            cwd=self.course.root,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-        )
-        if done.stdout:
-            self.converter.log.info("\n%s", done.stdout.rstrip())
-        if done.returncode:
-            raise CourseError(done.stderr.strip() or f"`course {arguments[0]}` failed.")
+        if printed := run_command(self.course, *arguments):
+            self.converter.log.info("\n%s", printed)
 
     def _convert_all(self) -> None:
         names = sorted({Path(folder).name for folder in self.converter.assignments})

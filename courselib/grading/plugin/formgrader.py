@@ -1,20 +1,19 @@
 """What a marker sees beyond the autograded file. None of it is ever saved."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup, escape
 from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode, from_dict
-from nbgrader.server_extensions.formgrader.base import BaseHandler
 
-from courselib.course import Course, CourseError
+from courselib.course import NBGRADER_CONFIG, Course, CourseError
 from courselib.grading.assignment import Cell, Role
-from courselib.grading.gradebook.database import inert
 from courselib.grading.gradebook.results import open_gradebook
 from courselib.grading.pages import markup
 from courselib.grading.pages.autograded import html_block
+from courselib.grading.plugin import formgrader_patches
+from courselib.grading.rubric import MarkScheme
 from courselib.notebook.writing import cell_node
 
 _STYLE = """<style>
@@ -29,18 +28,8 @@ mtd[columnalign="left"] { text-align: -webkit-left; padding-left: 0; }
 </style>"""
 
 
-_render = BaseHandler.render
-
-
-def _render_with_inert_id(handler: BaseHandler, name: str, **values: Any) -> str:
-    if "student_id" in values:
-        values["student_id"] = inert(values["student_id"])
-    return _render(handler, name, **values)
-
-
-# "Manage Students" links to the name of every folder in submitted/, and the pages behind those
-# links paste it unescaped into a script. No setting reaches their templates.
-BaseHandler.render = _render_with_inert_id
+# Formgrader imports this module as it starts, since nbgrader_config.py names the class below.
+formgrader_patches.install()
 
 
 class MarkersView(Preprocessor):
@@ -53,8 +42,8 @@ class MarkersView(Preprocessor):
             return nb, resources
         for key in ("student", "first_name", "last_name", "notebook_path"):
             resources[key] = resources[key] and escape(resources[key])
-        course = Course(Path(resources["metadata"]["path"]).parents[2])
         try:
+            course = _course_around(Path(resources["metadata"]["path"]).parents[1])
             with open_gradebook(course, resources["assignment_id"]) as gradebook:
                 cells = gradebook.assignment.notebooks.get(resources["notebook_id"], [])
         except CourseError as error:  # marking can go on while the source is being mended
@@ -70,6 +59,13 @@ class MarkersView(Preprocessor):
         return nb, resources
 
 
+def _course_around(autograded: Path) -> Course:
+    for folder in autograded.parents:
+        if (folder / NBGRADER_CONFIG).is_file():
+            return Course(folder)
+    raise CourseError(f"{autograded} is not within a course folder.")
+
+
 def _view(node: NotebookNode, cell: Cell | None) -> list[NotebookNode]:
     if cell is None:
         return [node]
@@ -81,7 +77,7 @@ def _view(node: NotebookNode, cell: Cell | None) -> list[NotebookNode]:
     if cell.role in (Role.WRITTEN, Role.ANSWER):
         model = html_block(_panel(_staff_text(cell)))
         node.source = f'<div class="side-by-side">{node.source}{model}</div>'
-    elif cell.source != cell.starter:
+    elif cell.role is Role.TASK:
         node.source = html_block(_staff_text(cell))
     else:
         node.source = html_block(markup.markdown(node.source, True))
@@ -93,6 +89,8 @@ def _panel(body: Markup) -> Markup:
 
 
 def _staff_text(cell: Cell) -> Markup:
-    text = re.sub(r"(?m)^.*BEGIN MARK SCHEME.*$", "\n**Rubric**\n", cell.source)
-    text = re.sub(r"(?m)^.*(END MARK SCHEME|(BEGIN|END) SOLUTION).*$", "", text)
-    return markup.markdown(text, True)
+    scheme = MarkScheme.of(cell)
+    items = "\n".join(f"- [{points:g}] {text}" for text, points in scheme.items)
+    rubric = f"**Rubric.** {scheme.notes}\n\n{items}" if scheme.notes or items else ""
+    text = cell.starter if cell.role is Role.TASK else scheme.model_answer
+    return markup.markdown(f"{text}\n\n{rubric}", trusted=True)

@@ -129,6 +129,9 @@ def test_export_leaves_unknown_scores_empty(course, monkeypatch):
     with (course.root / "grades.csv").open(encoding="utf-8-sig") as file:
         rows = [(row["student_id"], row["score"]) for row in csv.DictReader(file)]
     assert rows == [("'=1+1", "5"), ("s2", ""), ("s3", "")]
+    (course.root / "lms.csv").write_text("Student,ID\n")
+    assert "stays as it is" in nbgrader(course, "export", "--to", "lms.csv", status=1)
+    assert (course.root / "lms.csv").read_text() == "Student,ID\n"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="nbgrader has no exchange on Windows")

@@ -21,6 +21,7 @@ from tests.grading.courses import (
     WRONG_SPREAD,
     hand_in,
     make_course,
+    mark,
     notebook,
 )
 
@@ -55,6 +56,10 @@ def course(tmp_path_factory):
     course = make_course(tmp_path_factory.mktemp("course"))
     hand_in(course, "s1", notebook())
     hand_in(course, "s2", b"{")
+    late = hand_in(course, "late", notebook(why=""))
+    (late / "timestamp.txt").write_text("2027-02-06 12:00:00")
+    rules = f'timezone = "America/Chicago"\n[late]\npercent_per_day = 10\n[assignments.{NAME}]\n'
+    course.settings.write_text(f"{rules}due = 2027-02-05 17:00:00\n")
     hand_in(course, ACTIVE_ID, active_notebook())
     with (course.root / "roster.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("id", "name"), ("s1", ""), (ACTIVE_ID, f"{ACTIVE_ID}, x")])
@@ -155,3 +160,52 @@ def test_the_autograde_button_uses_the_confined_engine(page, visit, course):
     assert "Successfully autograded" in page.locator(".modal-body").inner_text()
     assert next(s for s in scorecards(course, NAME) if s.student == "s3").auto_score == 2
     assert not escape.exists()
+
+
+def test_every_list_shows_the_exports_score_and_no_control_that_we_ignore(page, visit):
+    score = "4.1 / 9 (with −0.9 late)"
+    for listing in (
+        f"gradebook/{NAME}/{NAME}",
+        "manage_students/late",
+        f"manage_submissions/{NAME}",
+    ):
+        visit(listing)
+        page.get_by_text(score).wait_for()
+    assert "needs autograding" not in page.inner_text("table")
+    assert page.locator("tr", has_text="s2").locator(".score").inner_text() == "needs review"
+    visit("manage_students")
+    assert page.locator("tr", has_text="late").locator(".score").inner_text() == "4.1 / 9"
+    visit("manage_assignments")
+    page.get_by_text("2027-02-05 17:00 CST").wait_for()
+    assert page.locator(".edit a").count() == 0
+
+
+def test_no_link_opens_a_students_code(page, visit):
+    open_submission(page, visit, "s1")
+    assert "autograded/" not in page.content()
+    assert page.locator(".live-notebook a[href]").count() == 0
+
+
+def test_a_decimal_comma_is_read_and_an_old_tab_erases_nothing(page, visit, course):
+    open_submission(page, visit, "late")
+    enter(page, "#test_mean", "1,5")
+    page.wait_for_function("formgrader.grades.some(grade => grade.get('seen')[0] == 1.5)")
+    mark(course, "late", "test_mean", 2)
+    for typed, words in (("45", "not a possible mark"), ("1", "someone has changed it")):
+        page.evaluate("window.said = ''; window.alert = (text) => { window.said = text }; 0")
+        page.fill("#test_mean", typed)
+        page.locator("#test_mean").blur()
+        page.wait_for_function(f"window.said.includes({words!r})")
+    assert next(s for s in scorecards(course, NAME) if s.student == "late").auto_score == 5
+
+
+def test_buttons_that_cannot_do_their_job_show_no_traceback(page, visit, course):
+    hand_in(course, "s4", b"%PDF-1.7", "ps0.pdf")
+    for button, words in (
+        (".autograde", "only ps0.pdf"),
+        (".release-feedback", "no nbgrader exchange"),
+    ):
+        visit(f"manage_submissions/{NAME}")
+        page.locator("tr", has_text="s4").locator(f"{button} a").click()
+        said = page.locator(".modal-body").inner_text()
+        assert words in said and "Traceback" not in said
