@@ -91,10 +91,19 @@ def test_a_whole_term(tmp_path, monkeypatch, capsys):
     assert [row["status"] for row in grades] == ["graded", "graded", "needs_review", "missing"]
     assert "Nearly there." in (course.feedback / ids[1] / NAME / f"{NAME}.html").read_text("utf-8")
 
-    # `lab`, `site`, `refresh` and `demo` are slow, and are run by tests of their own.
+    # The commands left out are slow, or serve until stopped, and have tests of their own.
     shutil.copy("download.zip", "submissions.zip")
     course.release(NAME).write_bytes(files[RIGHT])
     others = {tuple(c) for page in PAGES for c in commands(page) if c not in script}
     for command in sorted(others):
-        if command[0] not in ("lab", "site", "refresh", "demo", "init", "handout"):
+        if command[0] not in (
+            "lab",
+            "site",
+            "refresh",
+            "demo",
+            "init",
+            "handout",
+            "mark",
+            "restore",
+        ):
             run(list(command))

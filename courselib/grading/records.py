@@ -25,8 +25,8 @@ class Records:
             self.assignment.course, self.assignment.name, roster
         )
         self._rubrics = rubrics.read_all(gradebook)
-        self._pages = FeedbackPages(self.assignment)
-        self._had_zip = self._pages.zip.exists()
+        self._pages = FeedbackPages(self.assignment, before_change=self._remove_zip)
+        self._had_zip: bool | None = None  # not known until a page changes
 
     def inputs(self, id: str, limits: Limits, confined: bool) -> Inputs:
         return Inputs(self._digests[id], self.assignment.fingerprint, repr(limits), confined)
@@ -53,13 +53,24 @@ class Records:
             self._pages.remove(id)
         for scorecard in scorecards:
             self._update_page(scorecard)
-        if self._had_zip and not self._pages.zip.exists() and not self.failures:
+        if self._had_zip and not self.failures:
             self._pack_again(scorecards)
         return scorecards
 
     def _update_page(self, scorecard: Scorecard) -> None:
         with self._writing_for(scorecard.student):
             self._pages.update(scorecard)
+
+    def _remove_zip(self) -> None:
+        """It goes before any page changes, so that it never holds an older score than they do."""
+        course, name = self.assignment.course, self.assignment.name
+        path = course.feedback / f"{name}.zip"
+        if self._had_zip is None and path.exists():
+            from courselib.grading.lms.feedback_zip import has_our_zip  # slow to import
+
+            self._had_zip = has_our_zip(course, name)
+            if self._had_zip:
+                path.unlink()
 
     def _pack_again(self, scorecards: list[Scorecard]) -> None:
         from courselib.grading.lms.feedback_zip import pack_feedback

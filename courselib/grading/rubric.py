@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from courselib.notebook.cells import Cell, Role
 from courselib.notebook.markers import MARK_SCHEME, SOLUTION
 
+_LABEL = r"(?:(?:grading |marking )?rubric|mark(?:ing)? scheme)(?: \([^)\n]*\))?"
 _HEADING = re.compile(
-    r"(?im)^[ \t]*(?:#+ *)?(?:(\*\*|__)rubric[.:]?\1[.:]?|rubric(?:[.:]|[ \t]*$))[ \t]*"
+    rf"(?im)^[ \t]*(?:#+ *)?(?:(\*\*|__){_LABEL}[.:]?\1[.:]?|{_LABEL}(?:[.:]|[ \t]*$))[ \t]*"
 )
 _ITEM = re.compile(
     r"""^[ \t]*(?:[-*+]|\d+[.)])[ \t]+

@@ -380,6 +380,10 @@ def test_the_feedback_zip_follows_a_changed_mark(course, monkeypatch):
     pipeline.refresh(course, NAME)
     with zipfile.ZipFile(course.feedback / f"{NAME}.zip") as packed:
         assert b"On second thoughts." in packed.read("s1.html")
+    (course.feedback / f"{NAME}.zip").write_text("The instructor's own.")
+    mark(course, "s1", "why", 2)
+    pipeline.refresh(course, NAME)
+    assert (course.feedback / f"{NAME}.zip").read_text() == "The instructor's own."
 
 
 def test_a_large_class_gets_a_table_by_problem(course, capsys):

@@ -72,6 +72,14 @@ def on_cell(gradebook: Gradebook, cell: Cell) -> list[Grade]:
     return [_grade(row) for row in rows]
 
 
+def find(gradebook: Gradebook, cell: Cell, submitted_assignment: str) -> Grade | None:
+    row = gradebook.db.execute(
+        f"{_QUERY} AND b.name = ? AND c.name = ? AND s.id = ?",
+        [gradebook.assignment.name, cell.notebook, cell.grade_id, submitted_assignment],
+    ).fetchone()
+    return row and _grade(row)
+
+
 def annotate(db: sqlite3.Connection, grade: Grade, **columns: Any) -> None:
     """Set columns of the grade's row in courselib_mark."""
     db.execute(

@@ -29,6 +29,17 @@ def add(db: sqlite3.Connection, assignment: str, change: Change, *, announce: bo
     )
 
 
+def add_or_amend(db: sqlite3.Connection, assignment: str, change: Change) -> None:
+    """A comment is saved again and again as it is typed, and is logged once."""
+    db.execute(
+        """DELETE FROM courselib_log WHERE id = (SELECT max(id) FROM courselib_log)
+        AND (assignment, student, what, marker) = (?, ?, ?, ?)
+        AND time > datetime('now', '-1 minute')""",
+        [assignment, change.student, change.what, change.marker],
+    )
+    add(db, assignment, change, announce=False)
+
+
 @contextmanager
 def attributed(
     db: sqlite3.Connection, marker: str, cause: str, *, announce: bool = False

@@ -62,6 +62,14 @@ class Gradebook:
         # A confined result is good for any run; an unconfined one may have seen the solutions.
         return stored.inputs in (inputs, replace(inputs, confined=True))
 
+    def revision(self) -> list[int]:
+        """Changes whenever work is graded or a student is excused."""
+        [counts] = self.db.execute(
+            """SELECT count(*), coalesce(max(rowid), 0), (SELECT count(*) FROM courselib_excusal)
+            FROM courselib_result"""
+        )
+        return list(counts)
+
     def edits_since(self, fingerprint: str) -> list[str]:
         """How the assignment has changed, in ways that could change a score."""
         if fingerprint not in self._edits:

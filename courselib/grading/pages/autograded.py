@@ -21,6 +21,7 @@ from courselib.notebook.writing import Node, cell_node, notebook_node
 MAX_FORMATTED_NOTEBOOK = 200_000  # characters of Markdown in all cells, pictures aside
 
 # On one line and without these, the HTML is one block that neither Markdown nor MathJax rereads.
+_BLOCK = '<div class="tex2jax_ignore">'
 _ENTITIES = {ord(character): f"&#{ord(character)};" for character in "\n\r$\\`"}
 
 
@@ -72,7 +73,11 @@ def answers_html(assignment: Assignment, student: str, ids: Collection[str]) -> 
 
 def html_block(html: str) -> str:
     """Markdown source that shows this HTML as it is."""
-    return f'<div class="tex2jax_ignore">{str(html).strip().translate(_ENTITIES)}</div>'
+    return f"{_BLOCK}{str(html).strip().translate(_ENTITIES)}</div>"
+
+
+def is_html_block(source: str) -> bool:
+    return source.startswith(_BLOCK)
 
 
 def _notice(result: Result) -> list[Node]:

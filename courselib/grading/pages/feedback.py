@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -40,9 +41,8 @@ def page_path(course: Course, student: str, name: str) -> Path:
 class FeedbackPages:
     """Keeps the pages of one assignment in step with the scorecards."""
 
-    def __init__(self, assignment: Assignment) -> None:
-        self.assignment = assignment
-        self.zip = assignment.course.feedback / f"{assignment.name}.zip"
+    def __init__(self, assignment: Assignment, before_change: Callable[[], None]) -> None:
+        self.assignment, self._before_change = assignment, before_change
         makers = [
             Path(__file__),
             Path(__file__).with_name("markup.py"),
@@ -63,16 +63,15 @@ class FeedbackPages:
         stamp = self._stamp(scorecard)
         if not all(stamp.encode() in _head(page) for page in pages):
             html = rendering.utf8(self.render(scorecard, stamp))
-            self.zip.unlink(missing_ok=True)
+            self._before_change()
             for page in pages:
                 write_atomically(page, html)
         _add_exchange_files(submitted, folder)
 
     def remove(self, student: str) -> None:
-        """The zip goes first, so that it never holds an older score than the pages do."""
         folder = page_path(self.assignment.course, student, self.assignment.name).parent
         for page in _our_pages(folder):
-            self.zip.unlink(missing_ok=True)
+            self._before_change()
             page.unlink()
 
     def _page_names(self, folder: Path, submitted: Path) -> set[str]:

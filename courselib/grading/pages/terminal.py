@@ -127,8 +127,8 @@ def _closing(summary: Summary) -> str:
     if len(scores) > 1 and not counts[Status.NEEDS_MARKING]:
         lines[0] += f" Median {points(median(scores))} of {points(summary.assignment.max_score)}."
     lines.append(f"Feedback pages: {page_path(summary.assignment.course, 'STUDENT', name)}")
-    if counts[Status.NEEDS_MARKING]:
-        lines.append("To mark: `course lab`, then Nbgrader > Formgrader > Manual Grading.")
+    if counts[Status.NEEDS_MARKING] or counts[Status.NEEDS_REVIEW]:
+        lines.append(f"To mark: `course mark {name}`")
     lines.append(f"Grades: `course export {name} -o grades.csv`")
     return "\n".join(lines)
 
