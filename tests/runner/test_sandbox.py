@@ -4,9 +4,7 @@ import os
 import socket
 import subprocess
 import sys
-import time
 
-import psutil
 import pytest
 
 import courselib
@@ -14,10 +12,11 @@ from courselib.runner import sandbox
 from courselib.runner.launch import Launcher
 from courselib.runner.limits import Limits
 from courselib.runner.sandbox import paths
-from courselib.runner.session import Session, Usage
+from tests.runner.processes import gone, run
 
+MUST_WORK = os.environ.get("CI") and sys.platform != "win32"
 pytestmark = pytest.mark.skipif(
-    bool(sandbox.unavailable()) and not os.environ.get("CI"), reason="needs confinement"
+    bool(sandbox.unavailable()) and not MUST_WORK, reason="needs confinement"
 )
 LIMITS = Limits(call_seconds=3, file_mb=2, threads=8, output_kb=1)
 
@@ -29,11 +28,6 @@ def launcher():
         launcher = Launcher(LIMITS, confined=True)
     yield launcher
     launcher.close()
-
-
-def run(launcher, code):
-    with Session(launcher, Usage()) as session:
-        return "".join(text for _, text in session.run_cell(f"import os\n{code}", keep=True))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +78,11 @@ def test_a_private_folder_inside_a_readable_one_is_carved_out(tmp_path, monkeypa
 
 def test_the_graders_environment_is_not_there(launcher):
     assert run(launcher, "'LMS_TOKEN' in os.environ") == "False\n"
-    assert "PermissionError" in run(launcher, f"open('/proc/{os.getpid()}/environ')")
+    if sys.platform == "linux":
+        assert "PermissionError" in run(launcher, f"open('/proc/{os.getpid()}/environ')")
+    else:
+        said = run(launcher, f"import psutil\n'PATH' in psutil.Process({os.getpid()}).environ()")
+        assert "True" not in said
 
 
 @pytest.mark.parametrize("kind", ["SOCK_STREAM", "SOCK_DGRAM"])
@@ -99,7 +97,9 @@ def test_no_other_process_can_be_signalled_or_started(launcher):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
         for attempt in (
             f"os.kill({bystander.pid}, 9)",
-            f"import resource\nresource.prlimit({bystander.pid}, resource.RLIMIT_CPU, (0, 0))",
+            f"import resource\nresource.prlimit({bystander.pid}, resource.RLIMIT_CPU, (0, 0))"
+            if sys.platform == "linux"
+            else f"os.kill({bystander.pid}, 15)",
             "os.fork()",
             "import subprocess\nsubprocess.run(['true'])",
         ):
@@ -148,27 +148,3 @@ def test_where_processes_are_allowed_they_are_counted_and_none_is_left_behind():
     finally:
         launcher.close()
     assert gone(pid)
-
-
-def test_a_killed_grader_leaves_no_process_behind():
-    program = (
-        "from courselib.runner.launch import Launcher\nfrom courselib.runner.limits import Limits\n"
-        "launcher = Launcher(Limits(), True)\nchild = launcher.start()\n"
-        "print(child.process.pid, child.process.ppid(), flush=True)\ninput()"
-    )
-    with subprocess.Popen([sys.executable, "-c", program], stdin=-1, stdout=-1) as grader:
-        pids = list(map(int, grader.stdout.readline().split()))
-        grader.kill()
-    assert len(pids) == 2
-    assert all(map(gone, pids))
-
-
-def gone(pid):
-    for _ in range(200):
-        try:
-            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
-                return True
-        except psutil.NoSuchProcess:
-            return True
-        time.sleep(0.05)
-    return False

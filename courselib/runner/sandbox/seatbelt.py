@@ -42,8 +42,8 @@ def profile(trees: Trees, scratch: Path, *, may_fork: bool) -> Profile:
     for path in sorted(trees.granted | trees.hidden):  # a folder comes before what is inside it
         verdict = "deny" if path in trees.hidden else "allow"
         rules.append(f"({verdict} file-read-data {beneath(path)})")
-    own = beneath(scratch)
-    rules.append(f"(allow file-read-data file-read-xattr file-write* {own})")
+    rules.append(f"(allow file-read-data file-read-xattr file-write* {beneath(scratch)})")
+    rules.append("(deny file-write-create (vnode-type SYMLINK))")
     if may_fork:
         rules.append("(allow process-fork)")
     return Profile("\n".join(rules), parameters)

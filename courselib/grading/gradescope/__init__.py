@@ -1,0 +1,1 @@
+"""An autograder for Gradescope: `bundle` writes the zip, and `__main__` runs inside it."""
