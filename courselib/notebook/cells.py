@@ -8,8 +8,10 @@ from functools import cached_property
 from typing import Any
 
 from courselib.notebook.key_text import KEY
+from courselib.notebook.markers import SOLUTION
 
 DEFINITION = re.compile(r"^[ \t]*(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*=(?!=)", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"pass|\.\.\.|raise NotImplementedError.*")
 _LINK_TO_LECTURE = re.compile(r"\[([^][]{1,80})\]\([^()\s]{1,300}\.(?:ipynb|html)[^()\s]{0,300}\)")
 
 
@@ -72,6 +74,17 @@ class Cell:
                 if names := re.findall(pattern, text, re.MULTILINE):
                     return tuple(names)
         return ()
+
+    @property
+    def lacks_model_answer(self) -> bool:
+        """nbgrader lets a source notebook hold only a placeholder, with the answers elsewhere."""
+        if self.role is not Role.ANSWER:
+            return False
+        regions = SOLUTION.contents(self.source)
+        text = "\n".join(regions) if regions else self.source
+        lines = [code for line in text.split("\n") if (code := line.partition("#")[0].strip())]
+        placeholders = [bool(_PLACEHOLDER.fullmatch(line)) for line in lines]
+        return all(placeholders) or (not regions and any(placeholders))
 
     @cached_property
     def essence(self) -> str:

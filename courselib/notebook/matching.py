@@ -114,7 +114,7 @@ class CellMatching:
 
 
 def _origins(cells: Sequence[Cell], handed: Sequence[SubmittedCell]) -> dict[int, int]:
-    by_grade_id = {cell.id: place for place, cell in enumerate(cells)}
+    by_grade_id = {cell.grade_id: place for place, cell in enumerate(cells)}
     by_jupyter_id = {cell.jupyter_id: place for place, cell in enumerate(cells)}
     repeats = Counter(cell.essence for cell in cells)
     by_text = {c.essence: place for place, c in enumerate(cells) if repeats[c.essence] == 1}

@@ -6,7 +6,7 @@ import pytest
 from courselib.cli import main
 from courselib.course import Course, CourseError
 from courselib.grading.assignment import Assignment
-from courselib.grading.build import build
+from courselib.grading.build import build, proofs
 from courselib.grading.build.mutants import mutants
 from courselib.grading.build.release import current_release
 from courselib.runner.limits import Limits
@@ -127,3 +127,29 @@ def test_course_check_agrees_with_the_grader_on_a_damaged_file(course, monkeypat
     path.write_text(json.dumps(wrong.document)[:900], "utf-8")
     assert main(["check", str(path)]) == 1
     assert "not fit to hand in: the file is cut short" in capsys.readouterr().err
+
+
+def test_a_build_proves_again_only_what_an_edit_can_affect(course, monkeypatch):
+    proved = []
+    prove = proofs._Prover.prove_problem
+
+    def noting(prover, answer, tests):
+        proved.append(answer.id)
+        return prove(prover, answer, tests)
+
+    monkeypatch.setattr(proofs._Prover, "prove_problem", noting)
+    with monkeypatch.context() as patch:
+        patch.delattr(Assignment, "load")
+        assert not run(course).changed
+    edit(course.source(NAME), "return np.mean(x)", "return np.average(x)")  # variance calls it
+    edit(course.source(NAME), "# Spread", "# A new title")
+    assert run(course).changed
+    assert proved == ["centre", "variance"]
+
+
+def test_dropping_a_problem_takes_its_cells_and_nothing_else(course):
+    source = json.loads(course.source(NAME).read_bytes())
+    source["cells"] = [cell for cell in source["cells"] if "variance" not in cell["id"]]
+    course.source(NAME).write_text(json.dumps(source), "utf-8")
+    assert "no Check tests variance" in str(run(course))
+    assert "variance" not in course.release(NAME).read_text("utf-8")

@@ -67,7 +67,7 @@ def test_an_address_that_is_not_plain_is_refused(url):
 def test_a_notebook_installs_the_course_checks_itself_and_is_graded_as_usual(tmp_path, site):
     cells = [
         text("Read [lecture 1](../../lectures/01_a.ipynb#1.1-A)."),
-        answer("a", "def read():", "return '7'"),
+        answer("a", "def read():", "return open('data/n.txt').read()"),
         plain_test("t", "assert read() == '7'"),
     ]
     course = make_course(tmp_path / "course", {"one": cells}, {"data/n.txt": "7"})
@@ -93,7 +93,6 @@ def test_a_notebook_installs_the_course_checks_itself_and_is_graded_as_usual(tmp
         encoding="utf-8",
     )
     assert "Fit to hand in" in ran.stdout, ran.stdout + ran.stderr
-    assert (content / "data/n.txt").read_text() == "7"
     assert str(packages) in ran.stdout.splitlines()[-1]
     assert not (packages / "courselib/grading").exists()
 

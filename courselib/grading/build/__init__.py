@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from courselib.course import Course, CourseError
 from courselib.grading.assignment import Assignment
@@ -85,11 +86,12 @@ def _prove(assignment: Assignment, limits: Limits, last: Record) -> tuple[dict[s
     from courselib.grading.build.proofs import prove
     from courselib.grading.build.student_notebook import student_notebooks
     from courselib.grading.engine.judge import Judge
-    from courselib.runner import sandbox
+    from courselib.runner.sandbox.proof import can_confine
 
     notes = [*assignment.notes, *check_source(assignment.notebooks), *check_files(assignment)]
     # Only the staff's own code runs here, so a machine without confinement will do.
-    with Judge(assignment, limits, confined=not sandbox.unavailable()) as judge:
+    confined = can_confine([assignment.course.root, Path.home()])
+    with Judge(assignment, limits, confined) as judge:
         contents = student_notebooks(assignment, judge.scorer.checks, judge.scorer.specimens)
         proved = prove(judge, last.proofs)
     contents |= {name: path.read_bytes() for name, path in assignment.files.items()}

@@ -62,6 +62,7 @@ def prove(judge: Judge, earlier: Mapping[str, Any]) -> Record:
     survivors = [change for change in passing if change not in equivalent_mutants(assignment)]
     used = [specimen for specimen in specimens if specimen.function in checked]
     mistakes = sum(specimen.mistake is not None for specimen in used)
+    tested = sum(cell.points for cell in assignment.with_role(Role.TEST))
     if checked:
         summary = (
             f"{len(used) - mistakes} other right answers pass, {mistakes} mistakes are named, "
@@ -69,7 +70,7 @@ def prove(judge: Judge, earlier: Mapping[str, Any]) -> Record:
             f"({len(passing) - len(survivors)} equivalent)"
         )
     else:
-        summary = f"the model answers pass all {len(assignment.with_role(Role.TEST))} test cells"
+        summary = f"{assignment.max_score:g} points, of which plain tests give {tested:g}"
     return Record(summary=summary, notes=notes, survivors=survivors, proofs=proofs)
 
 
@@ -123,6 +124,13 @@ class _Prover:
         self.faults += [f"the blank earns points in {id}" for id in earning if id in self.checks]
         if plain := [id for id in earning if id not in self.checks]:
             notes.append(f"a blank notebook earns points in {', '.join(plain)}")
+        if unproved := [
+            problem.id for problem in model.problems if problem.earned < problem.points
+        ]:
+            return [
+                *notes,
+                f"no model answer shows that these tests can be passed: {', '.join(unproved)}",
+            ]
         ran = [node for each in model.notebooks.values() for node in each["cells"]]
         numbers = {cell.jupyter_id: number for number, cell in enumerate(self.cells, start=1)}
         for node in ran:

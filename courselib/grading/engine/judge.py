@@ -139,18 +139,25 @@ class Judge:
         model = submission(self.assignment, model_answers(self.assignment), notebook)
         work = Work(self.rebuild(model, notebook).steps)
         self.runs.score(work)
+        cells, faults = self.assignment.notebooks[notebook], []
         for step, score in work.scores.items():
-            if step.cell and score.earned < step.cell.points:
-                failed = [aspect.name for aspect in score.verdict.aspects if not aspect.passed]
-                errors = traceback.format_exception_only(score.error) if score.error else []
-                why = [*failed, *score.verdict.messages, score.stop, *map(str.strip, errors)]
-                if step in work.gaps:
-                    why.append(f"it {work.gaps[step].cause()}")
-                raise CourseError(
-                    f"{self.assignment.name} cannot be graded: its own solution earns "
-                    f"{score.earned:g} of {step.cell.points:g} points in test cell {step.cell.id} "
-                    f"({'; '.join(filter(None, why)) or 'are the points of the aspects right?'})."
-                )
+            if not step.cell or score.earned >= step.cell.points:
+                continue
+            unanswered = any(cell.lacks_model_answer for cell in cells[: cells.index(step.cell)])
+            if unanswered and step.cell.id in self.runs.plain.hidden and step not in work.gaps:
+                continue  # there is nothing to prove it with
+            failed = [aspect.name for aspect in score.verdict.aspects if not aspect.passed]
+            errors = traceback.format_exception_only(score.error) if score.error else []
+            why = [*failed, *score.verdict.messages, score.stop, *map(str.strip, errors)]
+            if step in work.gaps:
+                why.append(f"it {work.gaps[step].cause()}")
+            faults.append(
+                f"its own solution earns {score.earned:g} of {step.cell.points:g} points in test "
+                f"cell {step.cell.id} "
+                f"({'; '.join(filter(None, why)) or 'are the points of the aspects right?'})."
+            )
+        if faults:
+            raise CourseError(f"{self.assignment.name} cannot be graded: " + "\n  ".join(faults))
         self.runs.learn_from_model(work)
 
 

@@ -5,6 +5,7 @@ import builtins
 import codeop
 import inspect
 import io
+import itertools
 import linecache
 import numbers
 import re
@@ -28,6 +29,7 @@ Announce = Callable[[int], None]  # is told the position of each statement as it
 OnError = Callable[[BaseException, Statement | None], None]
 
 _CAPTURE = re.compile(r"\A\s*%%capture(?: +--\S+)* +(\w+)")
+_MOST_PROMPTS = 10_000  # a loop that asks until it likes the answer would never end
 
 
 class Shell:
@@ -172,10 +174,17 @@ class Shell:
 
 def notebook_builtins(magics: Magics) -> Mapping[str, Any]:
     """What a notebook has that a script lacks."""
+    prompts = itertools.count()
+
+    def press_enter(prompt: object = "") -> str:
+        if next(prompts) >= _MOST_PROMPTS:
+            raise EOFError("nobody is there to type")
+        return ""
+
     return {
         "get_ipython": lambda: magics,
         "display": lambda *values, **options: print(*map(repr, values), sep="\n"),
-        "input": lambda prompt="": "",
+        "input": press_enter,
     }
 
 
