@@ -10,6 +10,7 @@ import json
 import shutil
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, tzinfo
+from functools import cached_property
 from pathlib import Path
 from uuid import uuid4
 
@@ -91,7 +92,7 @@ class AttemptStore:
     course: Course
     assignment: str
 
-    @property
+    @cached_property
     def root(self) -> Path:
         return self.course.root / "downloaded" / self.assignment
 
@@ -104,14 +105,17 @@ class AttemptStore:
     def _waiting(self) -> Path:
         return self.root / ".next"
 
+    @cached_property
+    def _submitted(self) -> Path:
+        return self.course.submitted
+
     def current(self, student: str) -> Path:
-        return self.course.submitted / student / self.assignment
+        return self._submitted / student / self.assignment
 
     def submitters(self) -> list[str]:
-        submitted = self.course.submitted
-        folders = submitted.iterdir() if submitted.is_dir() else ()
+        folders = self._submitted.iterdir() if self._submitted.is_dir() else ()
         names = (folder.name for folder in folders if not folder.name.startswith("."))
-        return sorted(name for name in names if (submitted / name / self.assignment).is_dir())
+        return sorted(name for name in names if self.current(name).is_dir())
 
     def kept(self, student: str) -> dict[Path, Attempt]:
         """The attempts that downloads brought, by their folders, the latest last."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from courselib.course import Course, CourseError
 from courselib.notebook.reading import SubmittedCell, Ungradable, read_cells
 
-SAMPLE = 40  # students whose work tells what a download is
+SAMPLE = 15  # students whose work tells what a download is
 MAX_BYTES = 20 * 2**20  # of a notebook that is looked at here
 
 

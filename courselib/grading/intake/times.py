@@ -43,6 +43,7 @@ def read_time(text: str, zone: tzinfo) -> datetime:
     )
 
 
+@cache
 def _parse(text: str) -> datetime:
     """Twice, with opposite assumptions: if they matter, the text does not say enough."""
 

@@ -121,8 +121,8 @@ def _replay(
 
     # What the history does not mention was there before it began.
     logged = {name for each in history for name in each.attempts.get(student, ())}
-    older = [*home.glob(f"{REPLACED}*"), *(p for p in store.kept(student) if p.name not in logged)]
-    best = next(filter(stands, reversed(older)), None)
+    kept = [path for path in store.kept(student) if path.name not in logged]
+    best = max(filter(stands, [*home.glob(f"{REPLACED}*"), *kept]), key=_seniority, default=None)
     seen = set()
     for download in history:
         before = home / download.before.get(student, "")
@@ -138,3 +138,10 @@ def _replay(
                 best = latest
             seen.add(latest)
     return best
+
+
+def _seniority(folder: Path) -> tuple[tuple[str, int, str], bool]:
+    """A copy that was edited by hand comes just after the attempt that it came from."""
+    attempt = Attempt.read(folder)
+    original = attempt and Attempt.read(folder.with_name(attempt.key))
+    return original.order if original else ("", 0, ""), folder.name.startswith(REPLACED)

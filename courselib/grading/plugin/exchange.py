@@ -6,7 +6,7 @@ from typing import Any
 
 from nbgrader.exchange.default import ExchangeCollect
 
-from courselib.course import Course
+from courselib.course import Course, CourseError
 from courselib.grading.gradebook.database import lock
 from courselib.grading.intake.attempts import AttemptStore
 from courselib.grading.intake.times import read_timestamp
@@ -19,7 +19,10 @@ class Collect(ExchangeCollect):
     def copy_files(self) -> None:
         course = Course(Path(self.coursedir.root).resolve())
         store = AttemptStore(course, self.coursedir.assignment_id)
-        self._zone = Settings.load(course).timezone
+        try:
+            self._zone = Settings.load(course).timezone
+        except CourseError as error:
+            self.fail(str(error))
         with lock(course):
             wanted = []
             for record in self.src_records:

@@ -105,8 +105,9 @@ class _Draft:
 
     def _add_nbgraders_students(self) -> None:
         """A course that was made for nbgrader has its class list in the gradebook."""
-        from_lms = any(identity.lms != Lms.PLAIN for identity in self.identities.values())
-        if from_lms or self.store.course.solutions.name == "solutions":
+        course = self.store.course
+        # Where downloads were collected, it also holds ids that an LMS gave for one assignment.
+        if course.solutions.name == "solutions" or any(course.root.glob("downloaded/*/*.csv")):
             return
         for id, (name, email) in self.records.students.items():
             student = self.students.get(id) or Student(id, submitted=False)

@@ -6,6 +6,7 @@ Moodle's download has no times, so the worksheet's are used, if it can speak for
 import re
 from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
+from pathlib import Path
 
 from courselib.grading.intake.attempts import RECORD, Attempt, AttemptStore
 from courselib.grading.intake.layouts import Lms
@@ -15,6 +16,7 @@ from courselib.grading.roster.lateness import Timing
 
 # A zip's dates are on the server's clock, whose zone is not known.
 _CLOCKS_DIFFER = timedelta(hours=12)
+_SAME_SITTING = timedelta(minutes=5)
 
 
 def groups_in(worksheet: ClassList) -> dict[Enrolment, str]:
@@ -95,11 +97,13 @@ def _predates_the_work(
     saved = datetime.fromtimestamp(worksheet.table.path.stat().st_mtime, time.tzinfo)
     if time <= saved < first_seen - _CLOCKS_DIFFER:
         return True
-    # A resubmission came after the download that still held the version before it.
-    collected = (folder / RECORD).stat().st_mtime
-    return any(
-        time <= downloaded(earlier) < first_seen
-        or saved.timestamp() < (path / RECORD).stat().st_mtime < collected
-        for path, earlier in kept.items()
-        if downloaded(earlier) <= first_seen
-    )
+
+    def is_its_time(path: Path, earlier: Attempt) -> bool:
+        """A resubmission came after the download that still held the version before it."""
+        if abs(first_seen - downloaded(earlier)) > _SAME_SITTING:
+            return time - _SAME_SITTING <= downloaded(earlier) < first_seen
+        # The zips' dates do not tell, so the worksheet must have been saved in between.
+        collected = [(each / RECORD).stat().st_mtime for each in (path, folder)]
+        return saved.timestamp() < collected[0] < collected[1]
+
+    return any(is_its_time(path, earlier) for path, earlier in kept.items())

@@ -73,8 +73,10 @@ def test_downloads_of_one_name_are_told_apart_by_number(course):
 
 
 def test_a_download_that_is_in_no_history_is_withdrawn_by_its_file(course):
+    take(course, Lms.CANVAS, [upload(TWO)])
+    (course.submitted / "4102" / NAME / FILE).write_bytes(b"mended")
     take(course, Lms.CANVAS, [upload(ONE, b"wrong", day=9), upload(TWO, day=9)], "wrong.zip")
     take(course, Lms.CANVAS, [upload(ONE, b"right")])
     (course.root / "downloaded" / NAME / ".downloads.json").unlink()
     withdraw(course, NAME, str(course.root / "wrong.zip"))
-    assert handed_in(course) == {"4101": {FILE: b"right"}}
+    assert handed_in(course) == {"4101": {FILE: b"right"}, "4102": {FILE: b"mended"}}

@@ -1,7 +1,7 @@
 """Times and extensions from Moodle's grading worksheet."""
 
 import os
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -72,3 +72,20 @@ def test_a_worksheet_that_was_saved_days_before_the_download_speaks_for_nobody(c
     assert standing(course) == [None, 0]
     configure(course, POLICY.replace("percent_per_day = 10", ""))
     assert standing(course) == [0, 0]
+
+
+def test_a_fresh_worksheet_holds_for_two_downloads_collected_in_one_sitting(course):
+    save(course, {TIME: MONDAY})
+    take(course, Lms.MOODLE, [upload(ONE), upload(TWO)])
+    take(course, Lms.MOODLE, [upload(ONE, b"again", day=8), upload(TWO)])
+    assert standing(course) == [30, 0]
+
+
+def test_where_the_zips_have_one_date_the_worksheet_must_be_newer_than_the_first(course):
+    save(course, {}, saved=datetime.now() - timedelta(seconds=9))
+    take(course, Lms.MOODLE, [upload(ONE), upload(TWO)])
+    for record in course.root.glob("downloaded/*/*/*/.attempt.json"):
+        os.utime(record, (record.stat().st_mtime - 2,) * 2)
+    take(course, Lms.MOODLE, [upload(ONE, b"again"), upload(TWO)])
+    assert standing(course)[1:] == [0]
+    assert "roster.csv is older" in Roster.load(course, NAME).students["10001"].lateness.doubt
