@@ -20,7 +20,7 @@ from typing import Any
 import psutil
 
 import courselib
-from courselib.checks.marking import mark
+from courselib.checks.points import award
 from courselib.checks.subject import Local
 from courselib.course import Course
 from courselib.grading.assignment import Assignment
@@ -87,7 +87,7 @@ def bare_seconds(course: Course, name: str) -> float:
             namespace: dict[str, Any] = {}
             for step in notebook.steps:
                 if step.cell and step.cell.id in judge.scorer.checks:
-                    mark(judge.scorer.checks[step.cell.id], Local(namespace, quiet=True), {})
+                    award(judge.scorer.checks[step.cell.id], Local(namespace, quiet=True), {})
                 elif step.runs:
                     with suppress(Exception):
                         exec(step.text, namespace)

@@ -58,7 +58,7 @@ def pooled_in_plain_python(y, z):
         centre = statistics.fmean(sample)
         for value in sample:
             within += (value - centre) ** 2
-    if not within:
+    if len(set(y)) == len(set(z)) == 1:
         raise ValueError
     gap = statistics.fmean(y) - statistics.fmean(z)
     between = len(y) * len(z) / total * gap**2

@@ -1,71 +1,142 @@
-"""The ways in which a check tries a function."""
+"""The ways in which a check tries a function, or looks at a variable."""
 
 import copy
+import pickle
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from courselib.checks.values import SHOWN_ITEMS, show
 
 Function = Callable[..., Any]
+Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
 
-@dataclass(frozen=True)
+class Input(Enum):
+    """What a call did to its arguments."""
+
+    KEPT = "the input is as it was"
+    CHANGED = "the input was changed"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Case:
     """One trial. The same trial of the reference says what is right."""
 
-    run: Callable[[Function], Any]
-    label: Callable[[str], str]  # from the function's name; lazy, as most are never shown
     hint: str = ""
+    parts: tuple[int | str | slice, ...] = ()
 
-    def because(self, hint: str) -> "Case":
-        """The same case, with a sentence to show beside it when it fails."""
-        return Case(self.run, self.label, hint)
+    def because(self, hint: str) -> Self:
+        """The same case, with a sentence that says what is special about it."""
+        return replace(self, hint=hint)
 
-    def part(self, start: int, *, onwards: bool = False) -> "Case":
-        """The same call, judged on one item of its answer, or on that item and all later ones."""
-        index, text = (slice(start, None), f"[{start}:]") if onwards else (start, f"[{start}]")
-        return Case(lambda f: self.run(f)[index], lambda name: self.label(name) + text, self.hint)
+    def part(self, start: int | str, *, onwards: bool = False) -> Self:
+        """The same case, judged on one item of its answer, or on that item and all later ones."""
+        return replace(self, parts=(*self.parts, slice(start, None) if onwards else start))
+
+    def judged(self, answer: Any) -> Any:
+        for part in self.parts:
+            answer = answer[part]
+        return answer
+
+    def label(self, name: str) -> str:
+        parts = (f"[{p.start}:]" if isinstance(p, slice) else f"[{p!r}]" for p in self.parts)
+        return self._label(name) + "".join(parts)
+
+    def _label(self, name: str) -> str:
+        return name
 
 
-def case(*args: Any, **kwargs: Any) -> Case:
-    """Call the function with these arguments."""
+class Variable(Case):
+    """The value that the student's cells left under the check's name."""
 
-    def run(function: Function) -> Any:
-        return function(*map(_fresh, args), **{k: _fresh(v) for k, v in kwargs.items()})
 
-    def label(name: str) -> str:
-        shown = [*map(show, args), *(f"{key}={show(value)}" for key, value in kwargs.items())]
-        sizes = [len(a) for a in args if isinstance(a, list | np.ndarray) and np.iterable(a)]
+@dataclass(frozen=True, eq=False)
+class Call(Case):
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    watches_input: bool = False
+
+    @cached_property
+    def packed(self) -> bytes | Arguments:
+        """The arguments, for `unpack`. Plain data is pickled once for the whole class."""
+        arguments = (self.args, self.kwargs)
+        return pickle.dumps(arguments) if _is_plain(arguments) else arguments
+
+    @property
+    def values(self) -> list[Any]:
+        return [*self.args, *self.kwargs.values()]
+
+    def _label(self, name: str) -> str:
+        keywords = (f"{key}={show(value)}" for key, value in self.kwargs.items())
+        sizes = [len(a) for a in self.args if isinstance(a, list | np.ndarray) and np.iterable(a)]
         long = f" with {max(sizes):,} values" if max(sizes, default=0) > SHOWN_ITEMS else ""
-        return f"{name}({', '.join(shown)}){long}"
-
-    return Case(run, label)
+        return f"{name}({', '.join([*map(show, self.args), *keywords])}){long}"
 
 
-def untouched(*args: Any, **kwargs: Any) -> Case:
-    """Call the function and look only at whether it changed its list and array arguments."""
+@dataclass(frozen=True, eq=False)
+class Probe(Case):
+    description: str
+    run: Callable[[Function], Any]
+    timed: bool = False
 
-    def run(function: Function) -> str:
-        given = list(map(_fresh, args))
-        answer = function(*given, **{key: _fresh(value) for key, value in kwargs.items()})
-        pairs = zip(args, given, strict=True)
-        if not all(np.array_equal(a, b) for a, b in pairs if isinstance(a, list | np.ndarray)):
-            return "the input was changed"
-        return "no answer" if answer is None else "the input is as it was"
-
-    return Case(run, case(*args, **kwargs).label)
+    def _label(self, name: str) -> str:
+        return f"{name}, {self.description}"
 
 
-def probe(label: str, run: Callable[[Function], Any]) -> Case:
-    """Anything else: `run` gets the function, uses it freely and returns what it saw."""
-    return Case(run, lambda name: f"{name}, {label}")
+def case(*args: Any, **kwargs: Any) -> Call:
+    """Call the function with these arguments."""
+    return Call(args, kwargs)
+
+
+def untouched(*args: Any, **kwargs: Any) -> Call:
+    """Call the function and look only at whether it changed its arguments."""
+    return Call(args, kwargs, watches_input=True)
+
+
+def probe(label: str, run: Callable[[Function], Any], *, timed: bool = False) -> Probe:
+    """Anything else: `run` gets the function, uses it freely and returns what it saw.
+
+    An example that reads a clock must be `timed`. It then advises, and never decides a grade.
+    """
+    return Probe(label, run, timed)
+
+
+def unpack(packed: bytes | Arguments) -> Arguments:
+    """Copies, so that no call sees what an earlier one did to an array or a generator."""
+    if isinstance(packed, bytes):
+        return pickle.loads(packed)
+    args, kwargs = packed
+    return tuple(map(_fresh, args)), {key: _fresh(value) for key, value in kwargs.items()}
+
+
+def unchanged(before: Any, after: Any) -> bool:
+    """Whether lists, arrays, dicts and frames are as they were. A generator is there to be used."""
+    if isinstance(before, list | tuple):
+        return len(before) == len(after) and all(map(unchanged, before, after))
+    if isinstance(before, dict):
+        return before.keys() == after.keys() and all(unchanged(before[k], after[k]) for k in before)
+    if isinstance(before, np.ndarray):
+        return np.array_equal(before, after, equal_nan=before.dtype.kind == "f")
+    if hasattr(before, "iloc"):
+        return bool(before.equals(after))
+    if isinstance(before, int | float | str | np.generic):
+        return bool(np.all(before == after) or (before != before and after != after))
+    return True
 
 
 def _fresh(argument: Any) -> Any:
-    """A copy, so that no call sees what an earlier one did to an array or a generator."""
-    if isinstance(argument, list | tuple | dict | np.ndarray | np.random.Generator):
-        return copy.deepcopy(argument)
-    return argument
+    mutable = isinstance(argument, list | tuple | dict | set | np.ndarray | np.random.Generator)
+    return copy.deepcopy(argument) if mutable or hasattr(argument, "iloc") else argument
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return not value.dtype.hasobject
+    if type(value) in (list, tuple, dict):
+        return all(map(_is_plain, value.items() if isinstance(value, dict) else value))
+    return value is None or isinstance(value, int | float | str | np.generic | np.random.Generator)

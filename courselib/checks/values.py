@@ -78,6 +78,11 @@ def as_numbers(value: Any) -> np.ndarray | None:
     return array.astype(float) if array.dtype.kind in "biuf" else None
 
 
+def as_text(value: Any, length: int) -> str:
+    """Text from a student's process, cut short and fit to store."""
+    return str(value)[:length].encode(errors="replace").decode()
+
+
 def show(value: Any, digits: int | None = None) -> str:
     """A short text for `value`. Without `digits`, small inputs can be pasted into a cell."""
     if isinstance(value, np.ndarray | np.generic):
@@ -89,7 +94,7 @@ def show(value: Any, digits: int | None = None) -> str:
         return text if digits else text.replace("nan", "np.nan").replace("inf", "np.inf")
     if isinstance(value, list | tuple):
         items = [show(item, digits) for item in value[:SHOWN_ITEMS]]
-        text = ", ".join(items + ["..."] * (len(value) > SHOWN_ITEMS))
+        text = ", ".join([*items, "..."] if len(value) > SHOWN_ITEMS else items)
         return f"[{text}]" if isinstance(value, list) else f"({text})"
     if isinstance(value, dict):
         pairs = islice(value.items(), SHOWN_ITEMS)

@@ -1,5 +1,7 @@
 """What a check tells the student."""
 
+import html
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -63,3 +65,8 @@ class Verdict:
             lines.append(f"a visible example fails: -{self.deduction:g}")
         causes = [f"Likely cause: {mistake}" for mistake in self.mistakes]
         return "\n".join([*lines, *self.messages, *causes])
+
+
+def code_spans(text: str) -> str:
+    """A mistake's message as HTML. It stays text, but what is between backticks is set as code."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(text))

@@ -1,6 +1,9 @@
-"""How the key of a check stands in the text of a released test cell."""
+"""How the keys of a notebook's checks stand in the text of a released cell."""
 
 import re
 
-KEY_HEADING = "# Recorded from the examples: the right answers, and what common mistakes give."
-KEY = re.compile(rf"^{re.escape(KEY_HEADING)}$.*?^\)$", re.MULTILINE | re.DOTALL)
+KEY_HEADING = "# Recorded from the examples, for the checks below."
+# In format 1, each check cell has its own key, under a longer heading.
+KEY = re.compile(
+    r"^# Recorded from the examples\b[^\n]*\n[\w.]+ = \($.*?^\)$", re.MULTILINE | re.DOTALL
+)

@@ -11,7 +11,7 @@ from itertools import accumulate, islice
 from pathlib import Path
 
 from courselib.checks.check import Check
-from courselib.checks.marking import review
+from courselib.checks.feedback.review import review
 from courselib.checks.verdict import Verdict
 from courselib.course import Course, CourseError
 from courselib.files import is_litter
@@ -128,6 +128,7 @@ def _parts(cells: Sequence[Cell], steps: Sequence[Step], session: Session) -> It
     trusted = TrustedTests(cells, session.setup.files, hidden=False)
     trusted.begin(session)
     errors: dict[str, list[str]] = {}
+    wrong_so_far: dict[str, Check] = {}
     starters = {s.cell.id for s in steps if s.cell and s.is_starter and _is_stub(s.cell.starter)}
     for at, step in enumerate(steps):
         outputs = session.run_cell(step.code, False, step.is_given) if step.runs else []
@@ -146,7 +147,7 @@ def _parts(cells: Sequence[Cell], steps: Sequence[Step], session: Session) -> It
                 verdict = (replace(trace, value=None) if is_shown else trace).verdict(cell)
                 title = cell.grade_id
             else:
-                title, verdict = _run_trusted(cell, trusted, session)
+                title, verdict = _run_trusted(cell, trusted, session, wrong_so_far)
             if not verdict.attempted or (answers and starters.issuperset(answers)):
                 yield Part(title, State.TO_DO)
             elif not verdict.messages:
@@ -173,11 +174,11 @@ def _heading(cells: Sequence[Cell], cell: Cell) -> str:
     return headings[-1] if headings else cell.grade_id
 
 
-def _run_trusted(cell: Cell, tests: TrustedTests, session: Session) -> tuple[str, Verdict]:
+def _run_trusted(cell: Cell, tests: TrustedTests, session: Session, wrong_so_far: dict[str, Check]) -> tuple[str, Verdict]:
     found = [(cell.grade_id, Verdict())]
 
     def host(check: Check) -> None:
-        found.append((check.name, review(check, session, check.symptoms)))
+        found.append((check.name, review(check, session, wrong_so_far)))
 
     session.begin_problem()
     try:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from courselib.checks.subject import Stopped
+from courselib.checks.subject import Abort, Stopped
 from courselib.notebook.reading import storable
 from courselib.runner import wire
 from courselib.runner.calls import Function
@@ -23,7 +23,7 @@ from courselib.runner.setup import Setup
 MAX_RESTARTS = 200
 
 
-class TooLong(BaseException):
+class TooLong(Abort):
     """The notebook as a whole is past its limits."""
 
 
@@ -97,7 +97,9 @@ class Session:
     def apply(self, function: Function, *args: Any) -> Any:
         """Call `function(namespace, *args)`, a function of courselib.checks, in their process."""
         name = f"{function.__module__}:{function.__qualname__}"
-        return self._request(lambda connection: connection.ask("apply", name, list(args)))
+        answer = self._request(lambda connection: connection.ask("apply", name, list(args)))
+        self._answered = True
+        return answer
 
     @contextmanager
     def replacing(self, functions: Mapping[str, Function]) -> Iterator[None]:

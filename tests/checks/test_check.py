@@ -16,8 +16,9 @@ from scipy import stats
 
 import courselib as cl
 from courselib.checks import Check, between, case, close, when_ready
-from courselib.checks.diagnosis import Symptoms, diagnose
-from courselib.checks.expected import Raised, centre, expectation, from_literal, matches, to_literal
+from courselib.checks.expected import Raised, centre, expectation, matches
+from courselib.checks.feedback.known import Symptoms, recognise
+from courselib.checks.key import from_literal, to_literal
 from courselib.checks.rules import RuledOut, unwatched, watch
 from courselib.checks.trial import Trial
 from courselib.checks.values import as_data
@@ -137,7 +138,8 @@ def test_a_mistake_is_named_only_on_telling_evidence(function, named):
     trials = [Trial.of(case(x), lambda x: x, 1e-9, 0) for x in (0, 1.3, 7.1)]
     wrong = {HALVES: lambda x: x / 2, FAILS_AT_ZERO: lambda x: x or np.nan}
     known = [Symptoms.of(mistake, [t.attempt(f) for t in trials]) for mistake, f in wrong.items()]
-    assert diagnose([trial.attempt(function) for trial in trials], known) == named
+    found = recognise([trial.attempt(function) for trial in trials], known)
+    assert next((match.mistake for match in found), None) == named
 
 
 def run_cell(function, hidden):
@@ -171,9 +173,10 @@ def test_a_constant_earns_nothing_even_where_it_happens_to_be_right():
 
 def test_the_visible_check_fails_on_stderr_without_stopping_the_notebook(capsys):
     assert run_cell(lambda x: x + 3, hidden=False) is None
-    assert capsys.readouterr() == ("double passes all 1 examples.\n", "")
+    assert capsys.readouterr() == ("double passes its example.\n", "")
     run_cell(lambda x: x, hidden=False)
-    assert capsys.readouterr().err == "double(3)\n  expected  6\n  got       3\n"
+    told = capsys.readouterr().err
+    assert told.startswith("double fails its example.\ndouble(3)\n  expected  6\n  got       3\n")
 
 
 def test_the_visible_check_warns_of_a_call_to_the_reference(capsys):

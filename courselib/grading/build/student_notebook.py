@@ -9,7 +9,7 @@ from nbgrader.utils import compute_checksum
 
 from courselib.checks.check import Check
 from courselib.grading.assignment import Assignment
-from courselib.grading.engine.answer_key import key, same_key, with_key
+from courselib.grading.engine.answer_key import same_key, with_keys
 from courselib.grading.source_notebook import read_source
 from courselib.grading.specimens import Specimen
 from courselib.notebook.cells import Cell
@@ -27,10 +27,12 @@ def student_notebooks(
         notebook = read_source(course, course.source(assignment.name, name))
         kernel = {key: value for key, value in notebook.metadata.items() if key == "kernelspec"}
         notebook.metadata = kernel | {"language_info": {"name": "python"}}
+        keyed = with_keys(cells, checks, specimens, course)
         for cell, node in zip(cells, notebook.cells, strict=True):
             _strip(cell, node)
+            if cell.id in keyed:
+                _rewrite(node, keyed[cell.id])
             if cell.id in checks:
-                _rewrite(node, with_key(node.source, key(checks[cell.id], specimens)))
                 node.metadata["jupyter"] = {"source_hidden": True}  # shows only its first line
         contents[f"{name}.ipynb"] = _as_bytes(notebook, course.release(assignment.name, name))
     return contents

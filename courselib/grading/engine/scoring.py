@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from courselib.checks.check import Check
-from courselib.checks.diagnosis import Symptoms
-from courselib.checks.marking import mark, review
+from courselib.checks.feedback.known import Symptoms
+from courselib.checks.feedback.review import has_picture, review
+from courselib.checks.points import award
 from courselib.checks.rules import REFERENCE, RuledOut, explain
 from courselib.checks.verdict import Verdict
 from courselib.grading.assignment import Assignment
@@ -28,6 +29,10 @@ class CellScore:
     stand_ins: dict[str, Check] = field(default_factory=dict)  # earlier problems that were wrong
     stop: str = ""  # in our words, why a hidden call was cut short
     error: BaseException | None = None  # may hold a hidden case: for staff, never for a result
+    has_picture: bool = False
+
+    def needs_explaining(self, cell: Cell) -> bool:
+        return self.earned < cell.points or self.has_picture
 
 
 class Scorer:
@@ -47,7 +52,9 @@ class Scorer:
 
         def host(check: Check) -> float:
             with _our_fault(cell):
-                outcome.verdict = mark(self._prepared(cell, check), session, wrong_so_far)
+                check = self._prepared(cell, check)
+                outcome.verdict = award(check, session, wrong_so_far)
+                outcome.has_picture = has_picture(check)
             return outcome.verdict.earned
 
         session.begin_problem()
@@ -89,24 +96,25 @@ class Scorer:
         if outcome.earned < cell.points and not told.messages and (verdict.earned or not messages):
             reason = f": {outcome.stop}" if outcome.stop else ""
             messages += (f"The visible check passes, but a hidden test does not{reason}.",)
-        return replace(told, aspects=verdict.aspects, messages=messages)
+        aspects = told.aspects or verdict.aspects
+        return replace(told, aspects=aspects, messages=messages, deduction=verdict.deduction)
 
     def _review(self, cell: Cell, session: Session, outcome: CellScore) -> Verdict:
         if (check := self.checks.get(cell.id)) is None:
             return Verdict()
         if cell.id not in self._symptoms:
             self._symptoms[cell.id] = symptoms(check, self.specimens)
-        failed = [aspect.name for aspect in outcome.verdict.aspects if not aspect.passed]
-        spares = [
-            trial for name in failed or check.spare_trials for trial in check.spare_trials[name]
-        ]
+        aspects = outcome.verdict.aspects
+        if not outcome.needs_explaining(cell) and check.is_function:
+            # Only `course build` asks about full marks, which must then stand the spare cases too.
+            unproved = [replace(aspect, passed=False) for aspect in aspects]
+            return replace(review(check, session, known=(), aspects=unproved), aspects=aspects)
         with session.replacing({name: c.stand_in() for name, c in outcome.stand_ins.items()}):
-            return review(check, session, self._symptoms[cell.id], spares)
+            return review(check, session, known=self._symptoms[cell.id], aspects=aspects)
 
     def _prepared(self, cell: Cell, check: Check) -> Check:
         if cell.id not in self.checks:
-            # Now, while the names that the cell has defined still mean what it meant.
-            _ = check.public_trials, check.graded_trials, check.spare_trials
+            check.prepare()
             self.checks[cell.id] = check
         if self.checks[cell.id].name != check.name:
             raise RuntimeError("a test cell can hold only one Check")
@@ -127,7 +135,7 @@ def _points(value: Any, cell: Cell) -> float:
     if isinstance(value, np.ndarray | np.generic) and value.size == 1:
         value = value.item()
     if isinstance(value, bool):
-        return cell.points * value
+        return cell.points if value else 0.0
     if not isinstance(value, int | float):
         return cell.points
     if value > cell.points + 1e-9:

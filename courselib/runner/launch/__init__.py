@@ -11,13 +11,14 @@ from pathlib import Path
 
 import psutil
 
+from courselib.checks.subject import Abort
 from courselib.runner.launch.forked import ForkServer
 from courselib.runner.launch.process import Child as Child
 from courselib.runner.launch.spawned import Spawner
 from courselib.runner.limits import Limits
 
 
-class GraderFault(BaseException):
+class GraderFault(Abort):
     """Our failure, not the student's. Not an Exception, so no test takes it for a wrong answer."""
 
 

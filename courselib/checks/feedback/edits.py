@@ -1,0 +1,448 @@
+"""Single small edits of a function's text, from the commonest slips to the most far-fetched."""
+
+import ast
+import builtins
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from itertools import accumulate, combinations
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from courselib.checks.feedback.slips import Slip
+
+NUMPY = "__numpy__"  # an edit finds NumPy under this name, whatever the student calls it
+
+
+class Edit(NamedTuple):
+    slip: Slip
+    line: int
+    code: str  # the piece to point at
+    text: str  # the whole function, edited. It keeps its number of lines.
+
+
+_SYMBOLS: dict[type, str] = {
+    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Pow: "**"},
+    **{ast.MatMult: "@", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.Mod: "%"},
+    **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
+}
+_OTHER_OPERATORS = {"+": "-*", "-": "+/", "*": "/+@", "/": "*-", "@": "*", "&": "|", "|": "&"}
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+# Functions that are taken for one another.
+_FAMILIES = (
+    "sum mean median prod",
+    "sum max",
+    "min max",
+    "minimum maximum",
+    "argmin argmax",
+    "any all",
+    "var std",
+    "sqrt square",
+    "floor ceil",
+    "log log10 log2 log1p exp",
+    "sf cdf pdf",
+    "sf cdf pmf",
+    "ppf isf cdf",
+    "pdf logpdf",
+    "pmf logpmf",
+    "gamma gammaln digamma",
+    "expit logit exp",
+    "zeros ones",
+    "zeros_like ones_like",
+    "dot outer",
+    "comb perm",
+    "combinations_with_replacement combinations",
+)
+_ROUNDING = {"round", "around", "int", "floor", "ceil", "rint", "trunc"}
+_OPTIONS = {
+    **dict.fromkeys(("var", "std", "cov"), ("ddof=1",)),
+    **dict.fromkeys(("sum", "mean", "any", "all", "delete", "permuted"), ("axis=0", "axis=1")),
+    **dict.fromkeys(("array", "asarray", "zeros_like", "empty_like"), ("dtype=float",)),
+    "chi2_contingency": ("correction=False", "lambda_=0"),
+    "choice": ("replace=False",),
+    "searchsorted": ("side='right'",),
+    "digitize": ("right=True",),
+    "isclose": ("atol=0",),
+    "fit": ("floc=0",),
+}
+_WRAPPINGS = (
+    (Slip.SIGN, "-{}"),
+    (Slip.FACTOR, "2 * {}"),
+    (Slip.FACTOR, "{} / 2"),
+    (Slip.OFF_BY_ONE, "{} - 1"),
+    (Slip.OFF_BY_ONE, "{} + 1"),
+    (Slip.POWER, "{} ** 0.5"),
+    (Slip.POWER, "{} ** 2"),
+    (Slip.ABSOLUTE, "abs({})"),
+    (Slip.SCALE, NUMPY + ".log({})"),
+    (Slip.SCALE, NUMPY + ".exp({})"),
+    (Slip.RECIPROCAL, "1 / {}"),
+    (Slip.COMPLEMENT, "1 - {}"),
+    (Slip.SUM, NUMPY + ".sum({})"),
+)
+_LOOPS = (ast.For, ast.While)
+_FUNCTIONS = (ast.FunctionDef, ast.Lambda)
+
+Change = tuple[Slip, ast.AST, str]  # a node, and the text to put in its place
+
+
+class Editor:
+    """Edits only the statements on `lines`: those that ran for the example that failed."""
+
+    def __init__(self, text: str, lines: Collection[int], namespace: dict[str, Any]) -> None:
+        self.text, self.lines, self.namespace = text, lines, namespace
+        self._bytes = text.encode()  # the tree counts its columns in bytes
+        self._starts = [0, *accumulate(map(len, self._bytes.splitlines(keepends=True)))]
+        self._parents: dict[ast.AST, Any] = {}
+        self._nodes: list[Any] = []
+        self._visit(ast.parse(text))
+
+    def structural(self) -> Iterator[Edit]:
+        """Slips of Python rather than of mathematics. Each is rare, so all are tried first."""
+        for node in self._nodes:
+            if isinstance(node, ast.stmt):
+                yield from self._moves(node)
+        yield from self._edits(self._misuses)
+
+    def conditions(self) -> Iterator[Edit]:
+        return self._edits(self._conditions)
+
+    def substitutions(self) -> Iterator[Edit]:
+        for changes in (self._operators, self._calls, self._constants, self._counts):
+            yield from self._edits(changes)
+
+    def removals(self) -> Iterator[Edit]:
+        for changes in (self._variables, self._orders, self._removals):
+            yield from self._edits(changes)
+
+    def insertions(self) -> Iterator[Edit]:
+        """Whole values first, as that is where a step is most often forgotten."""
+        for whole in (True, False):
+            yield from self._edits(lambda node, w=whole: self._wrappings(node, w))
+        yield from self._edits(self._terms)
+
+    def _misuses(self, node: ast.AST) -> Iterator[Change]:
+        code = self._code
+        match node:
+            case ast.BinOp(left, ast.FloorDiv(), right):
+                yield Slip.FLOOR_DIVISION, node, f"({code(left)}) / ({code(right)})"
+            case ast.BinOp(_, ast.BitXor(), _):
+                yield Slip.CARET, node, code(node).replace("^", "**")
+            case ast.BinOp(ast.Constant(1), ast.Sub(), ast.Call(ast.Attribute(attr="cdf")) as call):
+                yield Slip.CANCELLATION, node, code(call).replace(".cdf(", ".sf(")
+            case ast.Call(args=[value, *_]) if _called(node) in _ROUNDING:
+                yield Slip.ROUNDS, node, code(value)
+            case ast.Call(ast.Attribute(value, "round")):
+                yield Slip.ROUNDS, node, code(value)
+            case ast.Name(name, ast.Load()) if self._is_outside(name, node):
+                yield from ((Slip.GLOBAL, node, other) for other in self._in_scope(node))
+            case ast.Break() | ast.Return() | ast.Raise() if self._enclosing(node, _LOOPS):
+                yield Slip.STOPS_EARLY, node, "continue"
+            case ast.Assign([ast.Name(name)], value) if self._enclosing(node, _LOOPS):
+                yield Slip.OVERWRITES, node, f"{name} = {name} + ({code(value)})"
+        match node:
+            case ast.Return(ast.Call() as call) | ast.Expr(ast.Call() as call) if _is_error(call):
+                yield Slip.NOT_RAISED, node, f"raise {code(call)}"
+            case ast.Expr(ast.Call(ast.Name("print"), [*_, value])):
+                yield Slip.NO_RETURN, node, f"return {code(value)}"
+            case ast.Expr(value) if not isinstance(value, ast.Constant):
+                yield Slip.NO_RETURN, node, f"return {code(value)}"
+                for name in self._names_in(value):
+                    yield Slip.DISCARDED, node, f"{name} = {code(value)}"
+            case ast.Assign([ast.Name() as target]) if node is self._parents[node].body[-1]:
+                yield Slip.NO_RETURN, node, f"{code(node)}; return {target.id}"
+
+    def _moves(self, node: ast.stmt) -> Iterator[Edit]:
+        """The last line of a block moves out of it, or the line after a loop moves in."""
+        parent = self._parents[node]
+        block = next(b for _, b in ast.iter_fields(parent) if isinstance(b, list) and node in b)
+        place, outer = block.index(node), parent
+        while place == len(block) - 1 > 0 and isinstance(outer, (*_LOOPS, ast.If)):
+            is_return = isinstance(node, ast.Return) and self._enclosing(node, _LOOPS)
+            slip = Slip.RETURN_IN_LOOP if is_return else Slip.INDENTATION
+            yield self._indented(slip, node, outer.col_offset)
+            outer = self._parents[outer]
+        if place and isinstance(loop := block[place - 1], _LOOPS):
+            yield self._indented(Slip.INDENTATION, node, loop.body[0].col_offset)
+
+    def _conditions(self, node: ast.AST) -> Iterator[Change]:
+        code = self._code
+        match node:
+            case ast.Compare(left, [op], [right]) if type(op) in _SYMBOLS:
+                for symbol in _COMPARISONS:
+                    yield Slip.COMPARISON, node, f"({code(left)}) {symbol} ({code(right)})"
+            case ast.BoolOp(op, values):
+                word = " or " if isinstance(op, ast.And) else " and "
+                yield Slip.LOGIC, node, word.join(f"({code(value)})" for value in values)
+            case ast.BinOp(left, ast.BitAnd() | ast.BitOr() as op, right):
+                other = _OTHER_OPERATORS[_SYMBOLS[type(op)]]
+                yield Slip.LOGIC, node, f"({code(left)}) {other} ({code(right)})"
+            case ast.UnaryOp(ast.Not() | ast.Invert(), operand):
+                yield Slip.LOGIC, node, code(operand)
+            case ast.Call(function) if (name := _called(node)) in ("any", "all"):
+                other = code(function)[:-3] + ("all" if name == "any" else "any")
+                yield Slip.LOGIC, node, code(node).replace(code(function), other, 1)
+            case ast.Call(_, [left, right, *_]) if _called(node) in ("isclose", "allclose"):
+                yield Slip.TOLERANCE, node, f"{NUMPY}.all(({code(left)}) == ({code(right)}))"
+            case ast.Constant(float(number)) if 0 < number < 1e-3:
+                yield from ((Slip.TOLERANCE, node, other) for other in ("0", "1e-13", "1e-7"))
+            case ast.Constant(bool(value)):
+                yield Slip.LOGIC, node, str(not value)
+
+    def _operators(self, node: ast.AST) -> Iterator[Change]:
+        code = self._code
+        match node:
+            case ast.UnaryOp(ast.USub(), operand):
+                yield Slip.SIGN, node, code(operand)
+            case ast.AugAssign(target, op, value):
+                for other in _OTHER_OPERATORS.get(_SYMBOLS.get(type(op), ""), ""):
+                    yield Slip.OPERATOR, node, f"{code(target)} {other}= {code(value)}"
+            case ast.BinOp(left, op, right) if symbol := _SYMBOLS.get(type(op)):
+                a, b = f"({code(left)})", f"({code(right)})"
+                yield from ((Slip.GROUPING, node, text) for text in self._regroupings(node))
+                for other in _OTHER_OPERATORS.get(symbol, ""):
+                    slip = Slip.SIGN if {symbol, other} == {"+", "-"} else Slip.OPERATOR
+                    yield slip, node, f"{a} {other} {b}"
+                if symbol in ("*", "**") and b == "(2)":
+                    yield Slip.OPERATOR, node, f"{a} {'**' if symbol == '*' else '*'} 2"
+
+    def _regroupings(self, node: ast.BinOp) -> Iterator[str]:
+        def parts(inner: Any) -> tuple[str, str, str]:
+            symbol = _SYMBOLS.get(type(inner.op), "+")
+            return f"({self._code(inner.left)})", symbol, f"({self._code(inner.right)})"
+
+        left, outer, right = parts(node)
+        if isinstance(node.left, ast.BinOp):
+            a, inner, b = parts(node.left)
+            yield f"{a} {inner} ({b} {outer} {right})" if inner != "**" else f"{a} {outer} {right}"
+        if isinstance(node.right, ast.BinOp) and outer != "**":
+            a, inner, b = parts(node.right)
+            yield f"({left} {outer} {a}) {inner} {b}"
+        for call, template in ((node.left, "{0} {1} {3}"), (node.right, "{2} {1} {0}")):
+            if isinstance(call, ast.Call) and len(call.args) == 1 and not call.keywords:
+                inside = template.format(f"({self._code(call.args[0])})", outer, left, right)
+                yield f"{self._code(call.func)}({inside})"
+
+    def _calls(self, node: ast.AST) -> Iterator[Change]:
+        if not isinstance(node, ast.Call):
+            return
+        code, name, function = self._code, _called(node), node.func
+        stem = f"{NUMPY}." if isinstance(function, ast.Name) else code(function)[: -len(name)]
+        for family in map(str.split, _FAMILIES):
+            for other in family if name in family else ():
+                yield Slip.FUNCTION, function, stem + other
+        arguments = [code(argument) for argument in (*node.args, *node.keywords)]
+        variants = [[*arguments, option] for option in _OPTIONS.get(name, ())]
+        for place, keyword in enumerate(node.keywords, start=len(node.args)):
+            variants.append(arguments[:place] + arguments[place + 1 :])
+            if keyword.arg == "loc":
+                yield Slip.OPTION, keyword, f"scale={code(keyword.value)}"
+        for variant in variants:
+            yield Slip.OPTION, node, f"{code(function)}({', '.join(variant)})"
+        match node:
+            case ast.Call(_, [ast.BinOp(left, op, right)], []) if type(op) in _SYMBOLS:
+                call, symbol = code(function), _SYMBOLS[type(op)]
+                yield Slip.GROUPING, node, f"{call}({code(left)}) {symbol} ({code(right)})"
+                yield Slip.GROUPING, node, f"({code(left)}) {symbol} {call}({code(right)})"
+                yield Slip.GROUPING, node, f"{call}({code(left)}) {symbol} {call}({code(right)})"
+            case ast.Call(_, [ast.Call(inner, [value], [])], []):
+                yield Slip.ORDER, node, f"{code(inner)}({code(function)}({code(value)}))"
+
+    def _constants(self, node: ast.AST) -> Iterator[Change]:
+        if not isinstance(node, ast.Constant) or isinstance(node.value, bool):
+            return
+        value = node.value
+        if isinstance(value, int | float | str):
+            yield from ((Slip.FIXED, node, name) for name in self._parameters)
+        if isinstance(value, int | float):
+            others = [value + 1, value - 1, 2 * value, value / 2, 0, 1, 2, 0.5]
+            others += [c for c in (3.141592653589793, 2.718281828459045) if abs(value - c) < 0.03]
+            yield from ((Slip.CONSTANT, node, repr(other)) for other in dict.fromkeys(others))
+
+    def _counts(self, node: ast.AST) -> Iterator[Change]:
+        is_size = isinstance(node, ast.Attribute) and node.attr == "size"
+        if is_size or (isinstance(node, ast.Call) and _called(node) in ("len", "sum")):
+            for name in self._parameters:
+                yield Slip.COUNT, node, f"len({name})"
+                yield Slip.COUNT, node, f"{NUMPY}.sum({name})"
+            yield from ((Slip.COUNT, node, name) for name in self._in_scope(node))
+
+    def _variables(self, node: ast.AST) -> Iterator[Change]:
+        match node:
+            case ast.Name(name, ast.Load()) if self._is_value(node):
+                yield from ((Slip.VARIABLE, node, o) for o in self._in_scope(node) if o != name)
+            case ast.Attribute(value, "fun"):
+                yield Slip.VARIABLE, node, f"{self._code(value)}.x"
+            case ast.Constant(int()):
+                yield from ((Slip.CONSTANT, node, name) for name in self._in_scope(node))
+
+    def _orders(self, node: ast.AST) -> Iterator[Change]:
+        code = self._code
+        match node:
+            case ast.BinOp(left, ast.Sub() | ast.Div() as op, right):
+                slip = Slip.SIGN if isinstance(op, ast.Sub) else Slip.RECIPROCAL
+                yield slip, node, f"({code(right)}) {_SYMBOLS[type(op)]} ({code(left)})"
+            case ast.Call(args=parts) | ast.Tuple(parts) | ast.List(parts) if len(parts) < 6:
+                start, end = self._span(node)
+                for first, second in combinations(parts, 2):
+                    (a, b), (c, d), text = self._span(first), self._span(second), self._bytes
+                    swapped = text[start:a] + text[c:d] + text[b:c] + text[a:b] + text[d:end]
+                    yield Slip.ORDER, node, swapped.decode()
+
+    def _removals(self, node: ast.AST) -> Iterator[Change]:
+        code = self._code
+        match node:
+            case ast.BinOp(left, op, right):
+                yield Slip.EXTRA_TERM, node, code(left)
+                yield (
+                    Slip.EXTRA_TERM,
+                    node,
+                    f"{'-' if isinstance(op, ast.Sub) else ''}({code(right)})",
+                )
+            case ast.BoolOp(_, values):
+                yield from ((Slip.LOGIC, node, code(value)) for value in values)
+            case ast.Call(_, [_, *_] as arguments):
+                yield from ((Slip.EXTRA_STEP, node, code(each)) for each in arguments[:2])
+            case ast.Call(ast.Attribute(value)) | ast.Subscript(value) | ast.Attribute(value, "T"):
+                yield Slip.EXTRA_STEP, node, code(value)
+            case ast.Assign() | ast.AugAssign() | ast.Expr(ast.Call()) | ast.If(orelse=[]):
+                yield Slip.EXTRA_LINE, node, "pass"
+
+    def _wrappings(self, node: ast.AST, whole: bool) -> Iterator[Change]:
+        if self._is_value(node) and self._is_whole(node) == whole:
+            code = f"({self._code(node)})"
+            yield from ((slip, node, template.format(code)) for slip, template in _WRAPPINGS)
+
+    def _terms(self, node: ast.AST) -> Iterator[Change]:
+        if self._is_value(node) and (self._is_whole(node) or isinstance(node, ast.BinOp)):
+            others = [*self._in_scope(node), *(f"len({name})" for name in self._parameters)]
+            for other in others:
+                for symbol in "*/+-":
+                    yield Slip.MISSING_TERM, node, f"({self._code(node)}) {symbol} {other}"
+
+    def _edits(self, changes: Any) -> Iterator[Edit]:
+        for each in self._nodes:
+            for slip, node, new in changes(each):
+                start, end = self._span(node)
+                old = self._code(node)
+                padding = "\n" * (old.count("\n") - new.count("\n"))
+                is_expression = isinstance(node, ast.expr) and not self._is_target(node)
+                put = f"({new}{padding})" if is_expression else new + padding
+                if (
+                    re.sub(r"[\s()]", "", new) != re.sub(r"[\s()]", "", old)
+                    or slip is Slip.GROUPING
+                ):
+                    text = (self._bytes[:start] + put.encode() + self._bytes[end:]).decode()
+                    yield Edit(slip, node.lineno, self._pointed_at(slip, node, new), text)
+
+    def _pointed_at(self, slip: Slip, node: Any, new: str) -> str:
+        if slip in (Slip.ROUNDS, Slip.EXTRA_STEP, Slip.OPTION) and isinstance(node, ast.Call):
+            return _called(node) or self._code(node)
+        if slip is Slip.OVERWRITES:
+            return self._code(node.targets[0])
+        if slip is Slip.EXTRA_TERM:
+            kept_left = new == self._code(node.left)
+            symbol = _SYMBOLS.get(type(node.op), "")
+            return f"{symbol} {self._code(node.right)}" if kept_left else self._code(node.left)
+        return self._code(node)
+
+    def _indented(self, slip: Slip, node: ast.stmt, column: int) -> Edit:
+        lines = self.text.split("\n")
+        for number in range(node.lineno - 1, node.end_lineno or node.lineno):
+            lines[number] = " " * column + lines[number].removeprefix(" " * node.col_offset)
+        return Edit(slip, node.lineno, "", "\n".join(lines))
+
+    def _visit(self, node: ast.AST) -> None:
+        """Signatures are given, and what is printed or said in an error is not graded."""
+        for field, value in ast.iter_fields(node):
+            if isinstance(node, _FUNCTIONS) and field != "body":
+                continue
+            for child in value if isinstance(value, list) else [value]:
+                if not isinstance(child, ast.AST) or isinstance(child, ast.JoinedStr):
+                    continue
+                self._parents[child] = node
+                if isinstance(child, ast.stmt) and not self._ran(child):
+                    continue
+                if isinstance(child, ast.stmt | ast.expr) and not isinstance(node, ast.Module):
+                    self._nodes.append(child)
+                said = isinstance(child, ast.Expr) and _called(child.value) == "print"
+                if not said and not isinstance(child, ast.Raise):
+                    self._visit(child)
+
+    def _ran(self, node: ast.stmt) -> bool:
+        return any(line in self.lines for line in range(node.lineno, (node.end_lineno or 0) + 1))
+
+    def _span(self, node: Any) -> tuple[int, int]:
+        start = self._starts[node.lineno - 1] + node.col_offset
+        return start, self._starts[node.end_lineno - 1] + node.end_col_offset
+
+    def _code(self, node: ast.AST) -> str:
+        return self._bytes[slice(*self._span(node))].decode()
+
+    def _enclosing(self, node: ast.AST, kinds: tuple[type, ...]) -> Any:
+        """The nearest such node round this one, within its function."""
+        while node := self._parents.get(node):  # type: ignore[assignment]
+            if isinstance(node, kinds):
+                return node
+            if isinstance(node, _FUNCTIONS):
+                break
+        return None
+
+    @cached_property
+    def _bindings(self) -> list[tuple[str, Any]]:
+        nodes = ast.walk(next(iter(self._parents.values())))
+        found = [
+            (node.arg if isinstance(node, ast.arg) else node.id, node)
+            for node in nodes
+            if isinstance(node, ast.arg) or (isinstance(node, ast.Name) and self._is_target(node))
+        ]
+        return sorted(found, key=lambda pair: (pair[1].lineno, pair[1].col_offset))
+
+    @cached_property
+    def _parameters(self) -> list[str]:
+        return list(dict.fromkeys(n for n, node in self._bindings if isinstance(node, ast.arg)))
+
+    def _in_scope(self, node: Any) -> list[str]:
+        """The variables that have been given a value by then, the latest first."""
+        bound = (name for name, at in reversed(self._bindings) if at.lineno <= node.lineno)
+        return [name for name in dict.fromkeys(bound) if name != "_"]
+
+    def _names_in(self, node: ast.AST) -> list[str]:
+        used = {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
+        return [name for name in self._in_scope(node) if name in used]
+
+    def _is_outside(self, name: str, node: ast.AST) -> bool:
+        value = self.namespace.get(name, builtins)
+        is_data = not callable(value) and not isinstance(value, ModuleType)
+        is_function = callable(value) and getattr(value, "__globals__", None) is self.namespace
+        return (is_data or is_function) and all(name != bound for bound, _ in self._bindings)
+
+    def _is_target(self, node: ast.AST) -> bool:
+        return isinstance(getattr(node, "ctx", None), ast.Store)
+
+    def _is_value(self, node: ast.AST) -> bool:
+        """Whether it could be a number or an array: not a module, nor a function being called."""
+        parent = self._parents[node]
+        if self._is_target(node) or getattr(parent, "func", None) is node:
+            return False
+        if isinstance(node, ast.Name):
+            return not isinstance(self.namespace.get(node.id), ModuleType)
+        if isinstance(node, ast.Attribute):
+            return not isinstance(parent, ast.Attribute)
+        return isinstance(node, ast.BinOp | ast.Call | ast.Subscript | ast.UnaryOp)
+
+    def _is_whole(self, node: ast.AST) -> bool:
+        parent = self._parents[node]
+        parent = self._parents[parent] if isinstance(parent, ast.Tuple) else parent
+        return isinstance(parent, ast.Assign | ast.AugAssign | ast.Return | ast.Lambda)
+
+
+def _called(node: ast.AST) -> str:
+    match node:
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
+            return name
+    return ""
+
+
+def _is_error(call: ast.Call) -> bool:
+    return _called(call).endswith("Error")

@@ -1,0 +1,182 @@
+"""Causes that are found by running the student's code again, beside it, under other conditions."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from courselib.checks.cases import Call, unchanged, unpack
+from courselib.checks.expected import Raised
+from courselib.checks.feedback.items import items
+from courselib.checks.feedback.replay import OutOfSteps, Replay, numbers_in, unseen
+from courselib.checks.feedback.source import definitions
+from courselib.checks.trial import Trial, TrialResult
+from courselib.checks.values import as_numbers, show
+from courselib.checks.verdict import Mistake
+
+_ARITHMETIC = {
+    "overflow": ("overflow", "a number grows too large for the computer"),
+    "underflow": ("underflow", "a number becomes too small for the computer, and turns into 0"),
+    "divide by zero encountered in log": ("log of zero", "this takes the log of 0"),
+    "divide by zero": ("division by zero", "this divides by 0"),
+    "invalid value encountered in log": ("log of a negative", "this takes the log of a negative"),
+    "invalid value encountered in sqrt": ("root of a negative", "this takes a negative's root"),
+    "invalid value encountered in .*divide": (
+        "zero over zero",
+        "this works out 0 / 0, or the like",
+    ),
+    "invalid value": ("undefined arithmetic", "this gives NaN, as 0 times infinity does"),
+}
+
+
+def changes_input(namespace: dict[str, Any], name: str, trial: Trial) -> list[Mistake]:
+    """Which argument is changed, and by which line."""
+    if not (parts := definitions(namespace, name)) or not isinstance(trial.case, Call):
+        return []
+    replay, found = Replay(namespace, parts), []
+    before, (args, kwargs) = unpack(trial.case.packed), unpack(trial.case.packed)
+
+    def look() -> None:
+        if not unchanged(before, (args, kwargs)):
+            text = f"The caller's data is changed by {replay.where()}. Work on a copy."
+            found.append(Mistake("changes its input", text))
+            raise OutOfSteps
+
+    replay.on_line = look
+    with unseen():
+        try:
+            replay.function(*args, **kwargs)
+        except (Exception, OutOfSteps):
+            return found
+    return found
+
+
+def experiment(
+    namespace: dict[str, Any], name: str, trial: Trial, passes_others: bool
+) -> list[Mistake]:
+    """The first experiment that accounts for this failing trial."""
+    if not (parts := definitions(namespace, name)):
+        return []
+    replay = Replay(namespace, parts)
+    with unseen():
+        result = replay.attempt(trial)
+        found = _remembers(replay, result)
+        found = found or (_input_type(replay, result) if passes_others else None)
+        found = found or _arithmetic(replay, result)
+        found = found or (_optimiser(replay, result, passes_others) if replay.optimises else None)
+    return [found] if found else []
+
+
+def _remembers(replay: Replay, result: TrialResult) -> Mistake | None:
+    again = replay.attempt(result.trial)
+    if not isinstance(result.trial.case, Call) or isinstance(result.answer, Raised):
+        return None
+    if show(again.answer, 12) == show(result.answer, 12) or " at 0x" in show(result.answer):
+        return None
+    return Mistake(
+        "differs from call to call",
+        "The same call gives another answer the second time. Something outlives the call, such as "
+        "a variable outside the function or a list as a default, or chance plays a part.",
+    )
+
+
+def _input_type(replay: Replay, result: TrialResult) -> Mistake | None:
+    case = result.trial.case
+    if not isinstance(case, Call):
+        return None
+    for convert, name, text in _CONVERSIONS:
+        values = [convert(value) for value in case.args]
+        changed = [place for place, value in enumerate(values) if value is not case.args[place]]
+        for places in [*([place] for place in changed), changed]:
+            args = tuple(values[i] if i in places else v for i, v in enumerate(case.args))
+            if (
+                places
+                and replay.attempt(replace(result.trial, case=replace(case, args=args))).passed
+            ):
+                said = result.outcome.message if isinstance(result.outcome, Raised) else ""
+                return Mistake(name, f"{text} As it is: {said}" if said else text)
+    return None
+
+
+def _as_array(value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    return list(map(_as_array, value)) if as_numbers(value) is None else np.array(value)
+
+
+def _as_list(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def _as_floats(value: Any) -> Any:
+    numbers = as_numbers(value) if isinstance(value, np.ndarray | list) else None
+    if numbers is None or np.asarray(value).dtype.kind not in "iu":
+        return value
+    return numbers.tolist() if isinstance(value, list) else numbers
+
+
+_CONVERSIONS: tuple[tuple[Callable[[Any], Any], str, str], ...] = (
+    (
+        _as_array,
+        "fails on a list",
+        "Your code is right if the same data comes as a NumPy array, but here it is a list, on "
+        "which arithmetic, comparisons and indexing mean something else.",
+    ),
+    (
+        _as_floats,
+        "fails on whole numbers",
+        "Your code is right if the same data comes as floats, but here it is integers. An array "
+        "of integers drops fractions, overflows, and cannot take a negative power.",
+    ),
+    (
+        _as_list,
+        "fails on an array",
+        "Your code is right if the same data comes as a list, but here it is a NumPy array, on "
+        "which `+`, comparisons and slices mean something else.",
+    ),
+)
+
+
+def _arithmetic(replay: Replay, result: TrialResult) -> Mistake | None:
+    """The line at which a NaN, an infinity or a false zero first arises."""
+    wrong = [item.numbers for item in items(result) if not item.passed]
+    first = next((got for got in wrong if got is not None), None)
+    if first is None or replay.optimises or (np.isfinite(first).all() and np.any(first)):
+        return None
+    is_nan = np.isnan(first).any()
+    kinds = {"invalid": "raise", "over": "raise"} if is_nan else {"all": "raise"}
+    with np.errstate(**kinds):  # type: ignore[arg-type]
+        error = replay.attempt(result.trial).outcome
+    if isinstance(error, Raised) and "FloatingPointError" in error.kinds:
+        for pattern, (name, words) in _ARITHMETIC.items():
+            if re.match(pattern, error.message):
+                return Mistake(name, f"Look at {replay.where()}: on this input, {words}.")
+    return None
+
+
+def _optimiser(replay: Replay, result: TrialResult, passes_others: bool) -> Mistake | None:
+    wrong = [item.numbers for item in items(result) if not item.passed]
+    got = np.concatenate([np.ravel(each) for each in wrong if each is not None] or [np.empty(0)])
+    if not len(got):
+        return None
+    for number, part, line in numbers_in(replay.parts):
+        if number and np.any(np.isclose(got, number, rtol=1e-4, atol=0)):
+            where = part.quote(line, replay.parts[0].name)
+            text = f"The search ends at {number:g}, the start or limit that is fixed in {where}."
+            return Mistake(
+                "search stuck at a fixed value", f"{text} That does not suit this input."
+            )
+    for value in getattr(result.trial.case, "values", ()):
+        start = as_numbers(value)
+        if start is not None and start.size == got.size and np.allclose(got, start, 1e-4, 0):
+            text = "The answer is still the starting value: the search does not move from it."
+            return Mistake("search does not move", text)
+    if not passes_others:
+        return None
+    return Mistake(
+        "search stops short",
+        "Your function is right on other examples, but here its numerical search does not reach "
+        "the answer. Check where it starts, its limits, its tolerance and the scale it works on.",
+    )

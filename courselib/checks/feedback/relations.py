@@ -1,0 +1,255 @@
+"""Causes that show in how the wrong numbers are related to the right ones, example by example."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from courselib.checks.cases import Call
+from courselib.checks.expected import matches
+from courselib.checks.feedback.items import Item, Names, is_telling, length, listed
+from courselib.checks.trial import TrialResult
+from courselib.checks.values import as_numbers
+from courselib.checks.verdict import Mistake
+
+Quantities = dict[str, float]  # of one example, by what the student would call them
+
+
+@dataclass(frozen=True)
+class Relation:
+    name: str
+    words: str  # follow "Your p-value"
+    of: Callable[[np.ndarray, Quantities], Any]  # from the right value to the wrong one
+    examples: int = 1  # with telling numbers, that it takes to rule out chance
+
+
+def _plain(name: str, words: str, of: Callable[[np.ndarray], Any]) -> Relation:
+    return Relation(name, words, lambda right, _: of(right))
+
+
+def _times(factor: float, name: str, words: str) -> Relation:
+    return _plain(name, words, lambda right: factor * right)
+
+
+_PLAIN = (
+    _times(-1, "wrong sign", "has the right size but the wrong sign"),
+    _plain("loses its sign", "is the absolute value of the right one: the sign matters", np.abs),
+    _plain("loses its sign", "is negative where it should be positive", lambda r: -np.abs(r)),
+    _plain("reciprocal", "is the reciprocal of the right value", lambda r: 1 / r),
+    _plain("squared", "is the square of the right value", np.square),
+    _plain("square root", "is the square root of the right value", lambda r: np.sqrt(np.abs(r))),
+    _plain("on the log scale", "is the log of the right value", np.log),
+    _plain("exponentiated", "is the exponential of the right value", np.exp),
+    _plain("complement", "is 1 minus the right value", lambda r: 1 - r),
+    _times(2, "twice too large", "is exactly twice the right value"),
+    _times(0.5, "half the right value", "is exactly half the right value"),
+    _plain("other tail", "is 2 minus the right value: the other tail, doubled", lambda r: 2 - r),
+    _plain("other tail", "is 1 minus half the right value: the other tail", lambda r: 1 - r / 2),
+    _times(100, "a percentage", "is 100 times the right value, as a percentage would be"),
+    _times(2**0.5, "factor of root 2", "is too large by a factor of the square root of 2"),
+    _times(2**-0.5, "factor of root 2", "is too small by a factor of the square root of 2"),
+    _times(1 / np.log(10), "base-10 logs", "is what logs to base 10 give, not natural logs"),
+    _times(1 / np.log(2), "base-2 logs", "is what logs to base 2 give, not natural logs"),
+    _plain("log-odds", "is the log-odds of the right value", lambda r: np.log(r / (1 - r))),
+    _plain(
+        "a probability for its log-odds",
+        "is the probability whose log-odds are the right value",
+        lambda r: 1 / (1 + np.exp(-r)),
+    ),
+)
+
+
+def swapped(results: Sequence[TrialResult], names: Names) -> Mistake | None:
+    """The items are right, and in the wrong order."""
+    pairs = [(r.outcome, r.trial.expected) for r in results if not r.trial.case.parts]
+    pairs = [(got, e) for got, e in pairs if isinstance(e, tuple) and length(got) == len(e) < 6]
+    for order in permutations(range(len(pairs[0][1]))) if pairs else ():
+        fits = [len(e) == len(order) and matches([got[i] for i in order], e) for got, e in pairs]
+        if fits[0] and sum(fits) > len(fits) / 2 and (sum(fits) > 1 or is_telling(pairs[0][1])):
+            moved = [names[i] for i, j in enumerate(order) if i != j]
+            text = f"The values are right, but your {listed(moved)} have changed places."
+            return Mistake("items in the wrong order", text)
+    return None
+
+
+def relation(column: Sequence[Item], name: str, parameters: Sequence[str]) -> Mistake | None:
+    """`column` is one item of the answer, over all the examples."""
+    comparable = [item for item in column if _is_finite(item)]
+    wrong = [item for item in comparable if not item.passed]
+    if not wrong:
+        return None
+    quantities = {item: _quantities(item, parameters) for item in wrong}
+    with np.errstate(all="ignore"):
+        for each in (*_PLAIN, *_roundings(wrong), *_fitted(wrong, quantities), *_orders(wrong)):
+            hits = [item for item in wrong if _holds(each, item, quantities[item])]
+            if _is_beyond_chance(each, hits, wrong):
+                where = "" if len(hits) == len(comparable) else _in_examples(hits, comparable)
+                return Mistake(f"{name}: {each.name}", f"{where or 'Your'} {name} {each.words}.")
+        return _inexact(wrong, name) or _of_matrix(wrong, name)
+
+
+def direction(column: Sequence[Item]) -> str:
+    """ "too large" or "too small", if the wrong values agree on it, and else just "wrong"."""
+    wrong = [item for item in column if _is_finite(item) and not item.passed]
+    gaps = [np.ravel(item.numbers - item.expected.value) for item in wrong]
+    signs = set(np.sign(np.concatenate(gaps))) - {0} if gaps else set()
+    return "wrong" if len(signs) != 1 else "too large" if 1 in signs else "too small"
+
+
+def _in_examples(hits: Sequence[Item], comparable: Sequence[Item]) -> str:
+    return f"In {len(hits)} of {len(comparable)} examples, your"
+
+
+def _is_finite(item: Item) -> bool:
+    got = item.numbers
+    return got is not None and got.size > 0 and bool(np.isfinite([got, item.expected.value]).all())
+
+
+def _holds(relation: Relation, item: Item, quantities: Quantities) -> bool:
+    near = item.expected
+    try:
+        ends = np.array([relation.of(end, quantities) for end in (near.low, near.value, near.high)])
+    except KeyError:
+        return False
+    low, high, got = ends.min(axis=0), ends.max(axis=0), item.numbers
+    slack = 1e-12 * np.abs(ends[1])
+    # A range so wide that it would hold anything is no evidence.
+    sharp = high - low <= 0.1 * np.abs(got) + 1e-7
+    return bool(np.all((low - slack <= got) & (got <= high + slack) & sharp))
+
+
+def _is_beyond_chance(relation: Relation, hits: Sequence[Item], wrong: Sequence[Item]) -> bool:
+    # 1 - r, exp(r) and others turn every tiny r into the same number, as many faults do.
+    distinct = {item.numbers.tobytes(): item for item in hits}.values()
+    telling = [item for item in distinct if _carries_digits(item)]
+    if len(hits) == len(wrong):
+        return len(telling) >= relation.examples or len(distinct) > relation.examples
+    return len(telling) > relation.examples and len(hits) >= 0.6 * len(wrong)
+
+
+def _carries_digits(item: Item) -> bool:
+    got = np.ravel(item.numbers)
+    if len(set(got)) > 2:
+        return True
+    return is_telling(item.expected) and bool(np.any(np.abs(got - np.round(got)) > 1e-9 * abs(got)))
+
+
+def _roundings(wrong: Sequence[Item]) -> Iterator[Relation]:
+    def rounding(words: str, of: Callable[[np.ndarray], Any]) -> Relation:
+        return _plain("rounded", f"is the right value, {words}. Return it unrounded", of)
+
+    if any(np.any(item.numbers) for item in wrong):
+        yield rounding("rounded to a whole number", np.round)
+        yield rounding("cut down to a whole number", np.trunc)
+        for places in range(1, 13):
+            if all(np.all(np.round(item.numbers, places) == item.numbers) for item in wrong):
+                yield rounding(f"rounded to {places} decimals", lambda r, p=places: np.round(r, p))  # type: ignore[misc]
+                break
+
+
+def _fitted(wrong: Sequence[Item], quantities: dict[Item, Quantities]) -> Iterator[Relation]:
+    """Relations with a constant taken from the first example, or with a quantity of the input."""
+    first = wrong[0]
+    at = np.argmax(np.abs(first.numbers - first.expected.value))
+    got, right = np.ravel(first.numbers)[at], np.ravel(first.expected.value)[at]
+    gap, ratio = got - right, got / right
+    too = f"too {'large' if gap > 0 else 'small'}"
+    whole = abs(gap - round(gap)) < 1e-6
+    yield Relation(
+        f"{too} by {abs(gap):.4g}" if whole else "off by a constant",
+        f"is {too} by exactly {abs(gap):.4g}",
+        lambda r, _: r + gap,
+        examples=1 if whole else 2,
+    )
+    if np.isfinite(ratio) and ratio:
+        words = f"is {ratio:.4g} times the right value: a constant factor is wrong"
+        yield Relation("off by a constant factor", words, lambda r, _: r * ratio, 2)
+    for label in quantities[first]:
+        yield from _with_quantity(label)
+    if size := quantities[first].get("n"):
+        words = f"is {too} by {abs(gap) / size:.4g} for each observation: check the constant terms"
+        yield Relation("a constant term is wrong", words, lambda r, q: r + q["n"] * gap / size, 2)
+
+
+def _with_quantity(label: str) -> Iterator[Relation]:
+    def each(name: str, words: str, of: Callable[[np.ndarray, float], Any]) -> Relation:
+        note = ", where n is the number of observations" if "`" not in label else ""
+        return Relation(name, words + note, lambda r, q: of(r, q[label]), 2)
+
+    yield each(f"is just {label}", f"is just {label}", lambda r, q: np.full_like(r, q))
+    yield each(f"factor of {label}", f"is the right value times {label}", np.multiply)
+    yield each(f"factor of {label}", f"is the right value divided by {label}", np.divide)
+    yield each(f"off by {label}", f"is too large by {label}", np.add)
+    yield each(f"off by {label}", f"is too small by {label}", np.subtract)
+
+
+def _orders(wrong: Sequence[Item]) -> Iterator[Relation]:
+    if all(item.expected.value.ndim == 1 for item in wrong):
+        words = "has the right values, but {}: keep the order that was asked for"
+        yield _plain("wrong order", words.format("reversed"), np.flip)
+        yield _plain("wrong order", words.format("sorted"), np.sort)
+        yield _plain("wrong order", words.format("sorted"), lambda r: np.sort(r)[::-1])
+    if all(_is_square(item) for item in wrong):
+        yield _plain("transposed", "is the transpose of the right matrix", np.transpose)
+        yield _plain("inverse", "is the inverse of the right matrix", np.linalg.pinv)
+
+
+def _quantities(item: Item, parameters: Sequence[str]) -> Quantities:
+    case = item.result.trial.case
+    if not isinstance(case, Call):
+        return {}
+    found: Quantities = {}
+    for name, value in [*zip(parameters, case.args, strict=False), *case.kwargs.items()]:
+        numbers = as_numbers(value)
+        if numbers is not None and numbers.ndim == 0:
+            found[f"`{name}`"] = float(numbers)
+        elif (size := length(value)) and "n" not in found:
+            found |= {"n": size, "n - 1": size - 1, "the root of n": size**0.5}
+            for other, label in ((size - 1, "(n - 1)"), (size + 1, "(n + 1)")):
+                ratio = size / other if other else np.inf
+                found |= {f"n / {label}": ratio, f"the root of n / {label}": ratio**0.5}
+        if numbers is not None and numbers.ndim == 1:
+            found |= {
+                f"the sum of `{name}`": numbers.sum(),
+                f"the length of `{name}`": numbers.size,
+            }
+    return found
+
+
+def _inexact(wrong: Sequence[Item], name: str) -> Mistake | None:
+    errors = [np.nanmax(np.abs(item.numbers / item.expected.value - 1)) for item in wrong]
+    if not np.all(np.array(errors) < 5e-3) or len(wrong) < 2:
+        return None
+    return Mistake(
+        f"{name}: not accurate enough",
+        f"Your {name} is close, but off by up to {100 * max(errors):.1g}%, which is more than the "
+        "problem allows. Look for an approximation: a rounded number, a small constant that is "
+        "added, or a coarse step.",
+    )
+
+
+def _is_square(item: Item) -> bool:
+    shape = item.expected.value.shape
+    return len(shape) == 2 and shape[0] == shape[1]
+
+
+def _of_matrix(wrong: Sequence[Item], name: str) -> Mistake | None:
+    """The diagonal and the other entries usually come from different lines."""
+    square = [item for item in wrong if _is_square(item) and item.expected.value.size > 1]
+    on, off, mirrored = [], [], []
+    for item in square:
+        good = (item.expected.low <= item.numbers) & (item.numbers <= item.expected.high)
+        diagonal = np.eye(len(good), dtype=bool)
+        on.append(good[diagonal].all())
+        off.append(good[~diagonal].all())
+        mirrored.append((good | good.T).all())
+    if square and all(mirrored):
+        text = f"Only one triangle of your {name} is right. The other is not filled in correctly."
+        return Mistake(f"{name}: one triangle", text)
+    if not square or all(on) == all(off):
+        return None
+    good_part, bad_part = ("on", "off") if all(on) else ("off", "on")
+    text = f"Your {name} is right {good_part} the diagonal, but wrong {bad_part} it."
+    return Mistake(f"{name}: wrong {bad_part} the diagonal", text)

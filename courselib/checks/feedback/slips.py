@@ -1,0 +1,50 @@
+"""The kinds of slip that one small edit can undo. Their words point, and never give the edit."""
+
+from enum import Enum
+
+
+class Slip(Enum):
+    """A name for the class report, and advice in which {} is the piece of code in question."""
+
+    RETURN_IN_LOOP = "returns inside a loop", "this `return` ends the loop on its first pass"
+    STOPS_EARLY = "leaves a loop early", "this gives up on the rest of the loop"
+    INDENTATION = "wrong indentation", "check which block this line belongs to"
+    OVERWRITES = "overwrites a running total", "each pass of the loop replaces {} with a new value"
+    GLOBAL = "uses a variable from outside", "{} is the notebook's variable, not an argument"
+    FIXED = "a fixed value for an argument", "{} is fixed here, but it depends on an argument"
+    FLOOR_DIVISION = "// for /", "`//` throws away the fraction"
+    CARET = "^ for a power", "in Python, `^` is not a power"
+    ROUNDS = "rounds", "{} throws digits away"
+    NO_RETURN = "does not return its value", "this value is worked out, but not returned"
+    DISCARDED = "discards a result", "this makes a new value, which is not kept"
+    NOT_RAISED = "does not raise the error", "this error is made, but not raised"
+    CANCELLATION = "subtracts from 1", "taking a probability near 1 away from 1 loses the tail"
+    GROUPING = "wrong grouping", "check the brackets, and what each operation applies to"
+    FUNCTION = "wrong function", "{} is not the function that is needed here"
+    OPTION = "wrong option", "check the options of {}, and their defaults"
+    SIGN = "wrong sign", "a sign is wrong"
+    OPERATOR = "wrong operator", "check the operation in {}"
+    COMPARISON = "wrong comparison", "check which way {} points, and whether equality counts"
+    LOGIC = "wrong condition", "check when {} is true: for any or all, for one or both"
+    TOLERANCE = "wrong tolerance", "check how close two numbers must be to count as equal in {}"
+    CONSTANT = "wrong constant", "check the number {}"
+    ORDER = "wrong order", "check the order of the parts of {}"
+    COUNT = "counts the wrong thing", "{} is not the count or total that is needed here"
+    VARIABLE = "wrong variable", "{} is not the quantity that is needed here"
+    EXTRA_TERM = "a term too many", "check whether {} belongs here"
+    EXTRA_STEP = "a step too many", "check whether {} should be applied here"
+    EXTRA_LINE = "a line too many", "check whether this line is needed"
+    OFF_BY_ONE = "off by one", "{} is off by one"
+    FACTOR = "a constant factor is missing", "{} is off by a constant factor"
+    POWER = "a square or root is missing", "check the power of {}: squared, plain or a root"
+    SCALE = "a transformation is missing", "{} is on the wrong scale: a log, or its inverse"
+    RECIPROCAL = "upside down", "{} is upside down"
+    COMPLEMENT = "the complement", "{} is the chance of the opposite event"
+    ABSOLUTE = "ignores the sign", "think about what happens when {} is negative"
+    SUM = "a sum is missing", "{} has a term for each observation, where one number is needed"
+    MISSING_TERM = "a term or factor is missing", "a term or a factor is missing from {}"
+
+    def advice(self, code: str) -> str:
+        code = " ".join(code.replace("`", "'").split())
+        template: str = self.value[1]
+        return template.format(f"`{code if len(code) <= 50 else code[:47] + '...'}`")
