@@ -152,8 +152,8 @@ def describe(value: Any) -> str:
     if isinstance(value, list) and value and all(map(_is_series, value)):
         return "; ".join(map(series_in_words, value[:10]))
     if isinstance(value, Near):
-        wide = value.value.ndim == 0 and value.high > value.low + 1e-2 * abs(value.value) > 0
-        if wide and value.value != 0:
+        low, high = value.ends or (0, 0)
+        if high > low and high > low + 1e-2 * abs(float(value.value)) > 0 and value.value != 0:
             return f"a value from {show(value.low, 4)} to {show(value.high, 4)}"
         return show(value.value, 10)
     if isinstance(value, tuple):

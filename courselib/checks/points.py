@@ -67,7 +67,7 @@ def _verdict(check: Check, subject: Subject, already: set[str]) -> Verdict:
 
 
 class _Scoring:
-    def __init__(self, check: Check, work: Work) -> None:
+    def __init__(self, check: Check, work: UnderTest) -> None:
         self.check, self.work = check, work
         self.seen: list[TrialResult] = []
         self.deadline = time.monotonic() + FURTHER_CASES_SECONDS

@@ -47,7 +47,11 @@ def _notebooks(wanted: str | None, course: Course) -> list[Path]:
         return _latest_versions(max(saved, key=_saved_at).parent)
     names = sorted({path.parent.name for path in saved})
     choices = f"; the assignments are {', '.join(names)}" if names else ""
-    raise CourseError(f"No such file or assignment: {wanted}{choices}." if wanted else "There is no notebook here.")
+    raise CourseError(
+        f"No such file or assignment: {wanted}{choices}."
+        if wanted
+        else "There is no notebook here."
+    )
 
 
 def _latest_versions(folder: Path) -> list[Path]:

@@ -174,7 +174,9 @@ def _heading(cells: Sequence[Cell], cell: Cell) -> str:
     return headings[-1] if headings else cell.grade_id
 
 
-def _run_trusted(cell: Cell, tests: TrustedTests, session: Session, wrong_so_far: dict[str, Check]) -> tuple[str, Verdict]:
+def _run_trusted(
+    cell: Cell, tests: TrustedTests, session: Session, wrong_so_far: dict[str, Check]
+) -> tuple[str, Verdict]:
     found = [(cell.grade_id, Verdict())]
 
     def host(check: Check) -> None:

@@ -3,8 +3,9 @@
 import ast
 import builtins
 import re
-from collections.abc import Collection, Iterator
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import accumulate, combinations
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -83,7 +84,7 @@ _WRAPPINGS = (
 _LOOPS = (ast.For, ast.While)
 _FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 
-Change = tuple[Slip, ast.AST, str]  # a node, and the text to put in its place
+Change = tuple[Slip, Any, str]  # a node, and the text to put in its place
 
 
 class Editor:
@@ -118,7 +119,7 @@ class Editor:
     def insertions(self) -> Iterator[Edit]:
         """Whole values first, as that is where a step is most often forgotten."""
         for whole in (True, False):
-            yield from self._edits(lambda node, w=whole: self._wrappings(node, w))
+            yield from self._edits(partial(self._wrappings, whole=whole))
         yield from self._edits(self._terms)
 
     def _misuses(self, node: ast.AST) -> Iterator[Change]:
@@ -219,7 +220,8 @@ class Editor:
             a, inner, b = parts(node.right)
             yield f"({left} {outer} {a}) {inner} {b}"
         for call, template in ((node.left, "{0} {1} {3}"), (node.right, "{2} {1} {0}")):
-            if isinstance(call, ast.Call) and len(call.args) == 1 and not call.keywords:
+            is_plain = isinstance(call, ast.Call) and len(call.args) == 1 and not call.keywords
+            if is_plain and isinstance(call, ast.Call) and _called(call) != "len":
                 inside = template.format(f"({self._code(call.args[0])})", outer, left, right)
                 yield f"{self._code(call.func)}({inside})"
 
@@ -320,20 +322,33 @@ class Editor:
                 for symbol in "*/+-":
                     yield Slip.MISSING_TERM, node, f"({self._code(node)}) {symbol} {other}"
 
-    def _edits(self, changes: Any) -> Iterator[Edit]:
+    def _edits(self, changes: Callable[[Any], Iterator[Change]]) -> Iterator[Edit]:
         for each in self._nodes:
             for slip, node, new in changes(each):
-                start, end = self._span(node)
-                old = self._code(node)
-                padding = "\n" * (old.count("\n") - new.count("\n"))
-                is_expression = isinstance(node, ast.expr) and not self._is_target(node)
-                put = f"({new}{padding})" if is_expression else new + padding
-                if (
-                    re.sub(r"[\s()]", "", new) != re.sub(r"[\s()]", "", old)
-                    or slip is Slip.GROUPING
-                ):
-                    text = (self._bytes[:start] + put.encode() + self._bytes[end:]).decode()
-                    yield Edit(slip, node.lineno, self._pointed_at(slip, node, new), text)
+                if slip is not Slip.GROUPING and _bare(new) == _bare(self._code(node)):
+                    continue
+                code = self._pointed_at(slip, node, new)
+                yield Edit(slip, node.lineno, code, self._with(new, [node]))
+                # The same slip is often made wherever the same thing is written.
+                if len(twins := self._twins.get(self._code(node), [])) > 1 and node is twins[0]:
+                    yield Edit(slip, node.lineno, code, self._with(new, twins))
+
+    def _with(self, new: str, nodes: Sequence[ast.AST]) -> str:
+        text = self._bytes
+        for node in sorted(nodes, key=self._span, reverse=True):
+            start, end = self._span(node)
+            padded = new + "\n" * (self._code(node).count("\n") - new.count("\n"))
+            is_value = isinstance(node, ast.expr) and not self._is_target(node)
+            text = text[:start] + (f"({padded})" if is_value else padded).encode() + text[end:]
+        return text.decode()
+
+    @cached_property
+    def _twins(self) -> dict[str, list[ast.expr]]:
+        twins = defaultdict(list)
+        for node in self._nodes:
+            if isinstance(node, ast.expr) and not self._is_target(node):
+                twins[self._code(node)].append(node)
+        return twins
 
     def _pointed_at(self, slip: Slip, node: Any, new: str) -> str:
         if slip in (Slip.ROUNDS, Slip.EXTRA_STEP, Slip.OPTION) and isinstance(node, ast.Call):
@@ -446,3 +461,7 @@ def _called(node: ast.AST) -> str:
 
 def _is_error(call: ast.Call) -> bool:
     return _called(call).endswith("Error")
+
+
+def _bare(code: str) -> str:
+    return re.sub(r"[\s()]", "", code)

@@ -9,7 +9,7 @@ import numpy as np
 
 from courselib.checks.cases import Call, unchanged, unpack
 from courselib.checks.expected import Raised
-from courselib.checks.feedback.items import items
+from courselib.checks.feedback.items import is_telling, items
 from courselib.checks.feedback.replay import OutOfSteps, Replay, numbers_in, unseen
 from courselib.checks.feedback.source import definitions
 from courselib.checks.trial import Trial, TrialResult
@@ -159,7 +159,8 @@ def _arithmetic(replay: Replay, result: TrialResult) -> Mistake | None:
 def _optimiser(replay: Replay, result: TrialResult, passes_others: bool) -> Mistake | None:
     wrong = [item.numbers for item in items(result) if not item.passed]
     got = np.concatenate([np.ravel(each) for each in wrong if each is not None] or [np.empty(0)])
-    if not len(got):
+    # If the estimate itself is right, so is the search.
+    if not len(got) or (items(result)[0].passed and is_telling(items(result)[0].expected)):
         return None
     for number, part, line in numbers_in(replay.parts):
         if number and np.any(np.isclose(got, number, rtol=1e-4, atol=0)):

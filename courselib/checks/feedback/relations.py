@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import permutations
 from typing import Any
 
@@ -60,6 +61,13 @@ _PLAIN = (
     ),
 )
 
+_SUMMARIES: dict[str, Callable[[np.ndarray], Any]] = {
+    "sum": np.sum,
+    "length": np.size,
+    "mean": np.mean,
+    "sum of the logs": lambda values: np.sum(np.log(values)),
+}
+
 
 def swapped(results: Sequence[TrialResult], names: Names) -> Mistake | None:
     """The items are right, and in the wrong order."""
@@ -76,17 +84,18 @@ def swapped(results: Sequence[TrialResult], names: Names) -> Mistake | None:
 
 def relation(column: Sequence[Item], name: str, parameters: Sequence[str]) -> Mistake | None:
     """`column` is one item of the answer, over all the examples."""
-    comparable = [item for item in column if _is_finite(item)]
-    wrong = [item for item in comparable if not item.passed]
+    wrong = [item for item in column if _is_finite(item) and not item.passed]
     if not wrong:
         return None
-    quantities = {item: _quantities(item, parameters) for item in wrong}
     with np.errstate(all="ignore"):
+        quantities = {item: _quantities(item, parameters) for item in wrong}
         for each in (*_PLAIN, *_roundings(wrong), *_fitted(wrong, quantities), *_orders(wrong)):
             hits = [item for item in wrong if _holds(each, item, quantities[item])]
             if _is_beyond_chance(each, hits, wrong):
-                where = "" if len(hits) == len(comparable) else _in_examples(hits, comparable)
-                return Mistake(f"{name}: {each.name}", f"{where or 'Your'} {name} {each.words}.")
+                where = (
+                    "Your" if len(hits) == len(wrong) else "In most of the failing examples, your"
+                )
+                return Mistake(f"{name}: {each.name}", f"{where} {name} {each.words}.")
         return _inexact(wrong, name) or _of_matrix(wrong, name)
 
 
@@ -96,10 +105,6 @@ def direction(column: Sequence[Item]) -> str:
     gaps = [np.ravel(item.numbers - item.expected.value) for item in wrong]
     signs = set(np.sign(np.concatenate(gaps))) - {0} if gaps else set()
     return "wrong" if len(signs) != 1 else "too large" if 1 in signs else "too small"
-
-
-def _in_examples(hits: Sequence[Item], comparable: Sequence[Item]) -> str:
-    return f"In {len(hits)} of {len(comparable)} examples, your"
 
 
 def _is_finite(item: Item) -> bool:
@@ -114,7 +119,7 @@ def _holds(relation: Relation, item: Item, quantities: Quantities) -> bool:
     except KeyError:
         return False
     low, high, got = ends.min(axis=0), ends.max(axis=0), item.numbers
-    slack = 1e-12 * np.abs(ends[1])
+    slack = 1e-10 * np.abs(ends[1])
     # A range so wide that it would hold anything is no evidence.
     sharp = high - low <= 0.1 * np.abs(got) + 1e-7
     return bool(np.all((low - slack <= got) & (got <= high + slack) & sharp))
@@ -124,9 +129,12 @@ def _is_beyond_chance(relation: Relation, hits: Sequence[Item], wrong: Sequence[
     # 1 - r, exp(r) and others turn every tiny r into the same number, as many faults do.
     distinct = {item.numbers.tobytes(): item for item in hits}.values()
     telling = [item for item in distinct if _carries_digits(item)]
+    # Where the tolerance is loose, two examples often share a fitted constant.
+    is_loose = any(np.any(i.expected.high > i.expected.low + 1e-3 * abs(i.numbers)) for i in hits)
+    needed = relation.examples + 1 if is_loose and relation.examples > 1 else relation.examples
     if len(hits) == len(wrong):
-        return len(telling) >= relation.examples or len(distinct) > relation.examples
-    return len(telling) > relation.examples and len(hits) >= 0.6 * len(wrong)
+        return len(telling) >= needed or len(distinct) > needed
+    return len(telling) > needed and len(hits) >= 0.6 * len(wrong)
 
 
 def _carries_digits(item: Item) -> bool:
@@ -168,9 +176,16 @@ def _fitted(wrong: Sequence[Item], quantities: dict[Item, Quantities]) -> Iterat
         yield Relation("off by a constant factor", words, lambda r, _: r * ratio, 2)
     for label in quantities[first]:
         yield from _with_quantity(label)
+        if (value := quantities[first][label]) and np.size(first.numbers) == 1:
+            words = f"is just a constant times {label}"
+            yield Relation(words[3:], words, partial(_multiple, label, got / value), 3)
     if size := quantities[first].get("n"):
         words = f"is {too} by {abs(gap) / size:.4g} for each observation: check the constant terms"
         yield Relation("a constant term is wrong", words, lambda r, q: r + q["n"] * gap / size, 2)
+
+
+def _multiple(label: str, factor: float, right: np.ndarray, quantities: Quantities) -> np.ndarray:
+    return np.full_like(right, factor * quantities[label])
 
 
 def _with_quantity(label: str) -> Iterator[Relation]:
@@ -210,11 +225,8 @@ def _quantities(item: Item, parameters: Sequence[str]) -> Quantities:
             for other, label in ((size - 1, "(n - 1)"), (size + 1, "(n + 1)")):
                 ratio = size / other if other else np.inf
                 found |= {f"n / {label}": ratio, f"the root of n / {label}": ratio**0.5}
-        if numbers is not None and numbers.ndim == 1:
-            found |= {
-                f"the sum of `{name}`": numbers.sum(),
-                f"the length of `{name}`": numbers.size,
-            }
+        if numbers is not None and numbers.ndim == 1 and numbers.size:
+            found |= {f"the {word} of `{name}`": of(numbers) for word, of in _SUMMARIES.items()}
     return found
 
 

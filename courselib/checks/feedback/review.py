@@ -210,7 +210,7 @@ def _why_undefined(work: UnderTest, only_errors: bool = False) -> tuple[Mistake,
     return ()
 
 
-def _outline(work: Work) -> Outline:
+def _outline(work: UnderTest) -> Outline:
     match ask(work.subject, outline, work.name):
         case [list(parameters), docstring, list(calls), list(unused), raises]:
             words = ([as_text(w, 60) for w in each[:50]] for each in (parameters, calls, unused))

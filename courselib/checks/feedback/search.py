@@ -41,7 +41,7 @@ def find_slips(
             where = repair.part.quote(repair.edit.line, name)
             advice = repair.edit.slip.advice(repair.edit.code)
             found.append(Mistake(repair.edit.slip.value[0], f"Look at {where}: {advice}."))
-    return found
+    return list(dict.fromkeys(found))
 
 
 class _Search:

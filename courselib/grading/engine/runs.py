@@ -134,7 +134,7 @@ def _failed(step: Step, score: CellScore) -> bool:
 
 
 def _needs_words(step: Step, score: CellScore) -> bool:
-    return _failed(step, score)
+    return _failed(step, score) or score.has_picture
 
 
 def _shown(score: CellScore) -> list[Output]:

@@ -31,9 +31,6 @@ class CellScore:
     error: BaseException | None = None  # may hold a hidden case: for staff, never for a result
     has_picture: bool = False
 
-    def needs_explaining(self, cell: Cell) -> bool:
-        return self.earned < cell.points or self.has_picture
-
 
 class Scorer:
     """Keeps each check from its first run, so that the reference's answers are computed once."""
@@ -105,7 +102,7 @@ class Scorer:
         if cell.id not in self._symptoms:
             self._symptoms[cell.id] = symptoms(check, self.specimens)
         aspects = outcome.verdict.aspects
-        if not outcome.needs_explaining(cell) and check.is_function:
+        if outcome.earned >= cell.points and check.is_function and not outcome.has_picture:
             # Only `course build` asks about full marks, which must then stand the spare cases too.
             unproved = [replace(aspect, passed=False) for aspect in aspects]
             return replace(review(check, session, known=(), aspects=unproved), aspects=aspects)
