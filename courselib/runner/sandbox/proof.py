@@ -20,7 +20,7 @@ import importlib, sys
 with open("proof", "w") as file: file.write("written")
 unused = [name for name in ("kiwisolver", "cycler", "mpmath", "wcwidth") if name not in sys.modules]
 importlib.import_module(unused[0] if unused else "mpmath.libmp")
-importlib.import_module("courselib.checks.notebook"), importlib.import_module("sched")
+importlib.import_module("courselib.checks.check"), importlib.import_module("sched")
 print(open("proof").read())
 """
 
