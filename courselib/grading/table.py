@@ -70,6 +70,8 @@ def decode(data: bytes, fallback: str = "windows-1252") -> tuple[str, str]:
     """The text and its encoding. A few names are too little to tell one code page from another."""
     from bs4 import UnicodeDammit
 
+    if not data:  # bs4 would log that it could not decode it
+        return "", "utf-8"
     decoded = UnicodeDammit(data, user_encodings=["utf-8", fallback])
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 
