@@ -23,7 +23,7 @@ refresh: .venv/.course
 	$(BIN)/course refresh
 
 benchmark: .venv/.test
-	for script in benchmarks/*.py; do PATH="$$PWD/$(BIN):$$PATH" python $$script || exit 1; done
+	for name in grading library lectures report; do PATH="$$PWD/$(BIN):$$PATH" python benchmarks/$$name.py || exit 1; done
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("This needs Python 3.11 or newer: try make PYTHON=python3.12.")'

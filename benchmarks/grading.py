@@ -12,11 +12,12 @@ import sys
 import tempfile
 import time
 import warnings
-from contextlib import redirect_stdout, suppress
+from contextlib import chdir, redirect_stdout, suppress
 from io import StringIO
 from pathlib import Path
 from typing import Any
 
+import plain_assignment
 import psutil
 
 import courselib
@@ -24,10 +25,11 @@ from courselib.checks.points import award
 from courselib.checks.subject import Local
 from courselib.course import Course
 from courselib.grading.assignment import Assignment
+from courselib.grading.build.mutants import mutants
 from courselib.grading.demo import homework
 from courselib.grading.engine.judge import Judge
 from courselib.grading.engine.pool import cores
-from courselib.grading.specimens import specimens
+from courselib.grading.specimens import model_answers, specimens
 from courselib.notebook.cells import Role
 from courselib.publishing.scaffold import init
 from courselib.runner.limits import Limits
@@ -36,12 +38,17 @@ SAMPLE = 10  # submissions that nbgrader is timed on
 
 
 def hand_in(assignment: Assignment, folder: Path, students: int) -> None:
-    """Four answers in five are right. A line of their own makes every notebook distinct."""
+    """Four answers in five are right. Of the rest, half are known mistakes or blank, and half are
+    small changes to the model answer that no catalogue holds."""
     known, rng = specimens(assignment), random.Random(0)
-    first = assignment.with_role(Role.ANSWER)[0].id
+    cells, model = assignment.with_role(Role.ANSWER), model_answers(assignment)
+    unforeseen = {cell.id: [source for _, source in mutants(model[cell.id])] for cell in cells}
     for number in range(students):
-        answers = homework.draw_answers(assignment, known, 0.8, rng)
-        answers[first] += f"\n\nstudent = {number}"
+        answers = homework.draw_answers(assignment, known, 8 / 9, rng)
+        for id, changed in unforeseen.items():
+            if changed and rng.random() < 1 / 10:
+                answers[id] = rng.choice(changed)
+        answers[cells[0].id] += f"\n\nstudent = {number}"  # so that every notebook is distinct
         for name, data in homework.as_handed_in(assignment, answers).items():
             path = folder / f"student{number:04}" / assignment.name / name
             path.parent.mkdir(parents=True)
@@ -79,7 +86,11 @@ def nbgrader_seconds(course: Course, name: str, students: int) -> float:
 
 def bare_seconds(course: Course, name: str) -> float:
     """The floor: the students' cells and the hidden cases, in this process, on every core."""
-    with Judge(Assignment.load(course, name), Limits()) as judge, redirect_stdout(StringIO()):
+    with (
+        Judge(Assignment.load(course, name), Limits()) as judge,
+        redirect_stdout(StringIO()),
+        chdir(course.source_folder(name)),
+    ):
         warnings.simplefilter("ignore")
         notebooks = [judge.rebuild(p.read_bytes()) for p in course.submitted.glob(f"*/{name}/*")]
         started = time.perf_counter()
@@ -88,14 +99,15 @@ def bare_seconds(course: Course, name: str) -> float:
             for step in notebook.steps:
                 if step.cell and step.cell.id in judge.scorer.checks:
                     award(judge.scorer.checks[step.cell.id], Local(namespace, quiet=True), {})
-                elif step.runs:
+                elif step.runs or (step.cell and step.cell.role is Role.TEST):
                     with suppress(Exception):
-                        exec(step.text, namespace)
+                        exec(step.code if step.runs else step.cell.source, namespace)
         return (time.perf_counter() - started) / cores()
 
 
 def grade(root: Path, name: str, students: int) -> tuple[Course, float, float]:
     course = init(root / f"{name}-{students}")
+    plain_assignment.add_to(course)
     hand_in(Assignment.load(course, name), course.submitted, students)
     seconds, megabytes = timed(course.root, "courselib.cli", "grade", name)
     pages = len(list(course.feedback.glob(f"*/{name}/{name}.html")))
@@ -106,7 +118,9 @@ def grade(root: Path, name: str, students: int) -> tuple[Course, float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=Course.packaged().assignment_names())
+    parser.add_argument(
+        "names", nargs="*", default=[*Course.packaged().assignment_names(), plain_assignment.NAME]
+    )
     parser.add_argument("--students", type=int, default=300)
     parser.add_argument("--scale", type=int, default=3000, help="0 leaves the large class out")
     args = parser.parse_args()

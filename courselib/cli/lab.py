@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from courselib.course import Course, CourseError
+from courselib.runner import validate_button
 from courselib.working_copies import JUPYTER_CONFIG, lay_out_assignments
 
 PASSES_ON_OPTIONS = True
@@ -38,6 +39,8 @@ def run(args: argparse.Namespace) -> None:
     )
     from jupyterlab.labapp import main
 
+    if find_spec("nbgrader"):
+        validate_button.install(Course(root).solutions.resolve())
     options = []
     if first := min((root / "lectures").glob("*.ipynb"), default=None):
         options.append(f"--LabApp.default_url=/lab/tree/lectures/{first.name}")

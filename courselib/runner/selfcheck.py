@@ -68,7 +68,7 @@ def check_notebook(path: Path) -> Checked:
         setup = Setup.of(cells, plain_tests(cells, hidden=False), released)
         setup = setup.for_student(rebuilt.steps, own)
         with closing(_launcher(setup)) as launcher, Session(launcher, Usage(), setup) as session:
-            parts = list(_parts(cells, rebuilt.steps, session))
+            parts = list(check_parts(cells, rebuilt.steps, session))
     except Ungradable as error:
         raise CourseError(f"{path.name} is not fit to hand in: {error}.") from error
     except TooLong as error:
@@ -123,7 +123,7 @@ def _beside(notebook: Path) -> dict[str, Path]:
     return dict(file for file, total in zip(files, totals, strict=True) if total <= room)
 
 
-def _parts(cells: Sequence[Cell], steps: Sequence[Step], session: Session) -> Iterator[Part]:
+def check_parts(cells: Sequence[Cell], steps: Sequence[Step], session: Session) -> Iterator[Part]:
     plain = plain_tests(cells, hidden=False)
     trusted = TrustedTests(cells, session.setup.files, hidden=False)
     trusted.begin(session)

@@ -66,7 +66,7 @@ def _visible_checks(
     steps = rebuild(cells, read_cells(data)).steps
     setup = Setup.of(cells, plain_tests(cells, hidden=False), assignment.files)
     with Session(judge.launcher, Usage(), setup.for_student(steps, files)) as session:
-        parts = list(selfcheck._parts(cells, steps, session))
+        parts = list(selfcheck.check_parts(cells, steps, session))
     if len(assignment.notebooks) > 1:
         return [replace(part, title=f"{notebook}/{part.title}") for part in parts]
     return parts
