@@ -44,8 +44,8 @@ _Z = np.arange(-30, 31) / 10
     """The joint test rejects outside the ellipse, and the corrected Wald tests outside the square.
     Neither shape holds the other, and only the ellipse follows the correlation.""",
     height=3.8,
-    z1=Slider("first z", _Z, start=1.9),
-    z2=Slider("second z", _Z, start=1.9),
+    z1=Slider("first z", _Z, start=1.9, keep=[2.3]),
+    z2=Slider("second z", _Z, start=1.9, keep=[0.0]),
     correlation=Slider("correlation", np.arange(-19, 20) / 20, start=0),
 )
 def explore_joint_test(ax: Axes, *, z1: float, z2: float, correlation: float) -> None:

@@ -101,7 +101,7 @@ def null_statistics(null: str, n: int, runs: int = 100_000) -> Array:
     theorem holds, blue meets orange as n grows and the red dot settles on the dotted 5% line.""",
     columns=2,
     null=Choice("true null hypothesis", list(NULLS), start="two normal samples: equal means"),
-    n=Slider("sample size n (a group)", [2, 3, 5, 10, 30, 100, 1000], start=3),
+    n=Slider("sample size n (a group)", [2, 3, 5, 10, 30, 100, 1000], start=3, keep=[30]),
     df=Slider("degrees of freedom", [1, 2, 3], start=1),
 )
 def explore_wilks(left: Axes, right: Axes, *, null: str, n: int, df: int) -> None:
