@@ -89,8 +89,8 @@ def _write_share(gradebook: Gradebook, marker: str, output: Path | None) -> None
 
 def _merge(gradebook: Gradebook, path: Path) -> int:
     """Says what became of the file's marks, and gives the number that were left out."""
-    from courselib.grading.marking.edits import Fate
     from courselib.grading.marking.offline import merge
+    from courselib.grading.marking.saving import Fate
 
     receipts = merge(gradebook, path)
     left_out = [receipt for receipt in receipts if receipt.fate is not Fate.SAVED]

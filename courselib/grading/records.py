@@ -41,8 +41,10 @@ class Records:
             autograded.write(self.assignment, id, result)
         if id in self.failures:
             result = Result(review="the grader could not save its files", retry=True)
-        record(self.gradebook, id, inputs, result)
         student = self.roster.students[id]
+        others = self.roster.students.values() if student.group else ()
+        members = [each.id for each in others if each.graded_as == id and each is not student]
+        record(self.gradebook, id, inputs, result, members)
         self._update_page(scores.read(self.gradebook, student, self._digests, self._rubrics))
 
     def update(self) -> list[Scorecard]:

@@ -22,7 +22,7 @@ _AS_PYTHON_WRITES = str.maketrans("−–,", "--.", " ")
 
 
 @dataclass(frozen=True)
-class Item:
+class RubricItem:
     id: str
     text: str  # Markdown, which a student reads if it applies to them
     points: float
@@ -30,15 +30,15 @@ class Item:
 
 @dataclass(frozen=True)
 class Rubric:
-    items: tuple[Item, ...] = ()
+    items: tuple[RubricItem, ...] = ()
     deducts: bool = True  # a mark starts from the question's points, and not from 0
 
     @classmethod
-    def of(cls, items: Collection[Item]) -> "Rubric":
+    def of(cls, items: Collection[RubricItem]) -> "Rubric":
         """Its first item that is worth anything says which way it counts."""
         return cls(tuple(items), next((item.points < 0 for item in items if item.points), True))
 
-    def applied(self, ids: Collection[str]) -> tuple[Item, ...]:
+    def applied(self, ids: Collection[str]) -> tuple[RubricItem, ...]:
         return tuple(item for item in self.items if item.id in ids)
 
     def total(self, ids: Collection[str], points: float, adjustment: float = 0) -> float:

@@ -5,15 +5,23 @@ from datetime import timedelta
 from pathlib import Path
 
 from courselib.course import Course
-from courselib.grading.assignment import Assignment
-from courselib.grading.demo import homework, lms_files
-from courselib.grading.specimens import specimens
+from courselib.grading.assignment import Assignment, Role
+from courselib.grading.demo import essays, homework, lms_files
+from courselib.grading.gradebook import grades, rubrics
+from courselib.grading.gradebook.results import open_graded
+from courselib.grading.marking import edits, saving
+from courselib.grading.similarity import Reader
+from courselib.grading.similarity.matches import MIN_RARE_RUNS
+from courselib.grading.specimens import model_answers, specimens
 
 ASSIGNMENT = "ps1_mle"
 DOWNLOAD, GRADEBOOK = "generated-download.zip", "generated-gradebook.csv"
 PEOPLE = [lms_files.Person(number) for number in range(1, 32)]  # the last hands in nothing
-LEFT_TO_MARK = 3
+LEFT_TO_MARK = 10
+MARKER = "Generated marker"
 
+_SKILLS = [1.0, 0.6, 0.0, *random.Random(1).choices([1, 0.9, 0.7, 0.6, 0.3], k=len(PEOPLE) - 4)]
+_COPIER, _COPIED = PEOPLE[16], PEOPLE[14]  # so that the report has one pair to find
 _DUE = lms_files.HANDED_IN + timedelta(hours=8)
 _SETTINGS = f"""\
 timezone = "UTC"
@@ -31,14 +39,13 @@ extensions = {{ "student05" = {_DUE + timedelta(days=3)} }}
 def generate_class(course: Course) -> None:
     """Write the settings, the LMS's gradebook and its download into a new course."""
     assignment = Assignment.load(course, ASSIGNMENT)
-    known, rng = specimens(assignment), random.Random(1)
     mishaps = dict(
         zip(PEOPLE[7::2], homework.NOTEBOOK_MISHAPS | homework.FILE_MISHAPS, strict=False)
     )
-    skills = [1.0, 0.6, 0.0, *(rng.choice([1, 0.9, 0.8, 0.7, 0.5]) for _ in PEOPLE[3:-1])]
     uploads = []
-    for person, skill in zip(PEOPLE, skills, strict=False):
-        answers = homework.draw_answers(assignment, known, skill, rng)
+    for person, skill, answers in zip(PEOPLE, _SKILLS, _code(assignment), strict=False):
+        for cell in assignment.with_role(Role.WRITTEN) if skill else ():
+            answers[cell.id], _ = _essay(person, cell.id)
         files = homework.as_handed_in(assignment, answers, mishaps.get(person, ""))
         if person.number == 7:
             files = {"homework.zip": lms_files.zipped(files | {"__MACOSX/._litter": b""})}
@@ -58,19 +65,46 @@ def is_demo(folder: Path) -> bool:
 
 
 def mark_written_answers(course: Course) -> None:
-    """Enter generated marks as formgrader would, and leave a few for the newcomer to try."""
-    from nbgrader.api import Gradebook
+    """Apply the rubric as a marker would, and leave some answers for the newcomer to try."""
+    people = {person.login: person for person in PEOPLE[: -LEFT_TO_MARK - 1]}
+    changes = []
+    with open_graded(course, ASSIGNMENT) as gradebook:
+        for cell in gradebook.assignment.with_role(Role.WRITTEN):
+            correct, *deductions = (item.id for item in rubrics.read(gradebook, cell).items)
+            for grade in grades.on_cell(gradebook, cell):
+                stored = gradebook.stored(grade.student)
+                if grade.waiting and grade.student in people and stored and stored.result.written:
+                    _, missed = _essay(people[grade.student], cell.id)
+                    items = sorted(deductions[number] for number in missed) or [correct]
+                    comment = "Come and go through this with us." if len(missed) > 2 else ""
+                    where = cell.id, grade.submitted_assignment, grade.answer or ""
+                    entry = edits.Entry(tuple(items), 0, comment=comment)
+                    changes.append(edits.MarkEdit(MARKER, *where, (edits.Entry(),), entry))
+        saving.apply(gradebook, changes)
 
-    rng = random.Random(2)
-    with Gradebook(f"sqlite:///{course.gradebook}") as book:
-        submissions = sorted(book.assignment_submissions(ASSIGNMENT), key=lambda s: s.student_id)
-        for notebook in (n for each in submissions[:-LEFT_TO_MARK] for n in each.notebooks):
-            comments = {comment.name: comment for comment in notebook.comments}
-            for grade in sorted(notebook.grades, key=lambda grade: grade.name):
-                if grade.needs_manual_grade and grade.name in comments:
-                    grade.manual_score = grade.max_score - rng.choice([0, 1, 2])
-                    grade.needs_manual_grade = False
-                    comments[
-                        grade.name
-                    ].manual_comment = "Generated mark: say what the numbers show."
-        book.db.commit()
+
+def _code(assignment: Assignment) -> list[dict[str, str]]:
+    """Two students do not write the same long function by chance, unless half the class does."""
+    known, rng, model = specimens(assignment), random.Random(1), model_answers(assignment)
+    cells = assignment.with_role(Role.ANSWER)
+    reader = Reader([], prose=False, starters=[cell.starter for cell in cells])
+    written = {run for code in model.values() for run in reader.read("", code).runs()}
+    usual, everyone = set(written), []
+    for skill in _SKILLS:
+        draws = [homework.draw_answers(assignment, known, skill, rng) for _ in range(10)]
+        answers = {}
+        for cell in cells:
+            for code in [*(draw[cell.id] for draw in draws), cell.starter]:
+                unusual = reader.own_runs(reader.read("", code)) - usual
+                if len(unusual & written) < MIN_RARE_RUNS:
+                    answers[cell.id] = code
+                    written |= unusual
+                    break
+        everyone.append(answers)
+    return everyone
+
+
+def _essay(person: lms_files.Person, question: str) -> tuple[str, list[int]]:
+    author = _COPIED if person == _COPIER else person
+    rng = random.Random(f"{question} {author.number}")
+    return essays.essay(question, _SKILLS[PEOPLE.index(author)], rng)

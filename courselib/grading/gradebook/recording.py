@@ -1,6 +1,7 @@
 """Writing results. Nothing here changes a mark or a comment that a person entered."""
 
 import hashlib
+import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -24,12 +25,19 @@ class _AutoGrade:
     comment: str | None = None
 
 
-def record(gradebook: Gradebook, student: str, inputs: Inputs, result: Result) -> None:
-    """Store one result, its grades and its line in the log: all of them or none."""
+def record(
+    gradebook: Gradebook, student: str, inputs: Inputs, result: Result, members: Iterable[str] = ()
+) -> None:
+    """Store one result, its grades and its line in the log: all of them or none.
+
+    `members` are those whose work this stands for. It takes over any marks on their earlier work.
+    """
     db, student = gradebook.db, inert(student)
     with transaction(db):
         before = gradebook.stored(student)
         submitted = add_submission(db, gradebook.assignment, student)
+        for member in members if before is None else ():
+            _take_over_marks(gradebook, student, member)
         old = grades.of_student(gradebook, student)
         for new in _auto_grades(gradebook.assignment, inputs, result):
             _save(db, old[new.cell.id], new)
@@ -85,6 +93,35 @@ def split_name(name: str) -> tuple[str, str]:
     if not comma:
         first, _, last = name.rpartition(" ")
     return last.strip(), first.strip()
+
+
+def _take_over_marks(gradebook: Gradebook, student: str, member: str) -> None:
+    db, own = gradebook.db, grades.of_student(gradebook, student)
+    for id, theirs in grades.of_student(gradebook, member).items():
+        if theirs.manual is None or own[id].manual is not None:
+            continue
+        with log.attributed(db, theirs.marker, f"marked on the group's work as {member} sent it"):
+            db.execute(
+                "UPDATE grade SET (manual_score, extra_credit, needs_manual_grade) = (?, ?, ?) "
+                "WHERE id = ?",
+                [theirs.manual, theirs.extra_credit or None, theirs.stale, own[id].id],
+            )
+        db.execute(
+            "UPDATE comment SET manual_comment = ? WHERE id = ?",
+            [theirs.comment or None, own[id].comment_id],
+        )
+        db.execute(
+            "REPLACE INTO courselib_answer VALUES (?, ?, ?, ?)",
+            [own[id].submitted_notebook, theirs.cell, theirs.answer or "", theirs.marked_answer],
+        )
+        grades.annotate(
+            db,
+            own[id],
+            items=json.dumps(theirs.items),
+            adjustment=theirs.adjustment,
+            reason="" if theirs.comment_id else theirs.comment,
+            marker=theirs.marker,
+        )
 
 
 def _auto_grades(assignment: Assignment, inputs: Inputs, result: Result) -> Iterator[_AutoGrade]:

@@ -11,13 +11,13 @@ from courselib.grading.gradebook import grades, log
 from courselib.grading.gradebook.database import transaction
 from courselib.grading.gradebook.grades import Grade
 from courselib.grading.gradebook.results import Gradebook
-from courselib.grading.rubric import Item, MarkScheme, Rubric
+from courselib.grading.rubric import MarkScheme, Rubric, RubricItem
 
 
 @dataclass(frozen=True)
 class _StoredRubric:
     rubric: Rubric = field(default_factory=Rubric)
-    source: tuple[Item, ...] = ()  # the notebook's items, as they were when it was last read
+    source: tuple[RubricItem, ...] = ()  # the notebook's items, as they were when it was last read
 
 
 def read(gradebook: Gradebook, cell: Cell) -> Rubric:
@@ -39,7 +39,7 @@ def adjustment(grade: Grade, rubric: Rubric, points: float) -> float:
     return round(grade.manual - rubric.total(grade.items, points), 6)
 
 
-def revise(gradebook: Gradebook, cell: Cell, items: Sequence[Item], marker: str) -> None:
+def revise(gradebook: Gradebook, cell: Cell, items: Sequence[RubricItem], marker: str) -> None:
     """Make these the rubric's items, within the caller's transaction."""
     with log.attributed(gradebook.db, marker, "the rubric changed"):
         _save(gradebook, cell, items, _load(gradebook, cell).source)
@@ -59,7 +59,9 @@ def follow_source(gradebook: Gradebook) -> None:
             _save(gradebook, cell, _merged(stored, source, used), source)
 
 
-def _identified(written: Sequence[tuple[str, float]], *known: Sequence[Item]) -> tuple[Item, ...]:
+def _identified(
+    written: Sequence[tuple[str, float]], *known: Sequence[RubricItem]
+) -> tuple[RubricItem, ...]:
     """Each item under the id of the known one with the same words, or else with nearly those."""
     free = {item.text: item.id for items in reversed(known) for item in items}
     ids: dict[int, str] = {}
@@ -68,10 +70,12 @@ def _identified(written: Sequence[tuple[str, float]], *known: Sequence[Item]) ->
             if position not in ids and (close := get_close_matches(text, free, 1, cutoff)):
                 ids[position] = free[close[0]]
                 free = {text: id for text, id in free.items() if id != ids[position]}
-    return tuple(Item(ids.get(n) or uuid4().hex, *item) for n, item in enumerate(written))
+    return tuple(RubricItem(ids.get(n) or uuid4().hex, *item) for n, item in enumerate(written))
 
 
-def _merged(stored: _StoredRubric, source: Sequence[Item], used: Collection[str]) -> list[Item]:
+def _merged(
+    stored: _StoredRubric, source: Sequence[RubricItem], used: Collection[str]
+) -> list[RubricItem]:
     """An item that left the notebook stays for as long as it applies to anyone."""
     was = {item.id: item for item in stored.source}
     now = {item.id: item for item in stored.rubric.items}
@@ -81,7 +85,7 @@ def _merged(stored: _StoredRubric, source: Sequence[Item], used: Collection[str]
         if old and edited:
             text = edited.text if new.text == old.text else new.text
             points = edited.points if new.points == old.points else new.points
-            items.append(Item(new.id, text, points))
+            items.append(RubricItem(new.id, text, points))
         elif new != old:  # otherwise a marker deleted it
             items.append(new)
     return items + [item for item in now.values() if item.id in used or item.id not in was]
@@ -95,12 +99,14 @@ def _load(gradebook: Gradebook, cell: Cell) -> _StoredRubric:
     if row is None:
         return _StoredRubric()
     stored = json.loads(row["rubric"])
-    items = tuple(Item(**item) for item in stored["rubric"]["items"])
-    source = tuple(Item(**item) for item in stored["source"])
+    items = tuple(RubricItem(**item) for item in stored["rubric"]["items"])
+    source = tuple(RubricItem(**item) for item in stored["source"])
     return _StoredRubric(Rubric(items, stored["rubric"]["deducts"]), source)
 
 
-def _save(gradebook: Gradebook, cell: Cell, items: Sequence[Item], source: Sequence[Item]) -> None:
+def _save(
+    gradebook: Gradebook, cell: Cell, items: Sequence[RubricItem], source: Sequence[RubricItem]
+) -> None:
     """Store the rubric, and mark again everyone who was marked with it."""
     db, old, new = gradebook.db, read(gradebook, cell), Rubric.of(items)
     marked = [grade for grade in grades.on_cell(gradebook, cell) if grade.items]

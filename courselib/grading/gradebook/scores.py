@@ -12,7 +12,7 @@ from courselib.grading.gradebook.database import inert
 from courselib.grading.gradebook.results import Gradebook, open_graded
 from courselib.grading.result import Problem, Result, Written
 from courselib.grading.roster.students import Roster, Student
-from courselib.grading.rubric import Item, Rubric
+from courselib.grading.rubric import Rubric, RubricItem
 
 LATE_PENALTY = "late penalty"  # its name in the log
 
@@ -34,7 +34,7 @@ class Mark:
     by_hand: bool
     stale: bool  # the answer, or what it is worth, changed after a person marked it
     extra_credit: float = 0.0  # with whatever a marker gave above the cell's points
-    items: tuple[Item, ...] = ()  # of its rubric, that apply
+    items: tuple[RubricItem, ...] = ()  # of its rubric, that apply
     deducts: bool = False  # they count from the cell's points, and not from 0
     reason: str = ""  # for overriding a test
 

@@ -8,7 +8,7 @@ from courselib.course import CourseError
 from courselib.files import printable
 from courselib.grading.gradebook import backups, excusals, log, rubrics
 from courselib.grading.gradebook.results import Gradebook
-from courselib.grading.marking import edits, offline, queue, views, work
+from courselib.grading.marking import edits, offline, queue, saving, views, work
 from courselib.grading.marking.views import Json
 from courselib.grading.pages import markup
 
@@ -47,7 +47,7 @@ class Api:
         return news | views.state(self.gradebook)
 
     def save(self, changes: Any) -> Json:
-        receipts = edits.apply(self.gradebook, edits.read_edits(changes))
+        receipts = saving.apply(self.gradebook, edits.read_edits(changes))
         self._back_up()
         reply = {"receipts": [views.receipt_view(self.gradebook, each) for each in receipts]}
         if any(isinstance(receipt.edit, edits.ItemEdit) for receipt in receipts):
@@ -55,7 +55,7 @@ class Api:
         return reply
 
     def answer(self, question: str, student: str) -> str:
-        cell = edits.graded_cell(self.gradebook, question)
+        cell = saving.graded_cell(self.gradebook, question)
         return work.answer(self.gradebook.assignment, student, cell)
 
     def notebooks(self, student: str) -> Json:
@@ -76,8 +76,8 @@ class Api:
         return views.submission(self.gradebook, student)
 
     def excuse(self, student: str, reason: str, marker: str) -> None:
-        if len(reason) > edits.MAX_ITEM:
-            raise CourseError(f"A reason can have at most {edits.MAX_ITEM:,} characters.")
+        if len(reason) > saving.MAX_ITEM:
+            raise CourseError(f"A reason can have at most {saving.MAX_ITEM:,} characters.")
         reason, marker = printable(reason.strip()), edits.marker_name(marker)
         excusals.excuse(self.gradebook, student, reason, marker)
         self._back_up()

@@ -9,9 +9,9 @@ from typing import Any
 from courselib.course import CourseError
 from courselib.grading.assignment import Assignment
 from courselib.grading.gradebook.results import Gradebook
-from courselib.grading.marking import edits, views, work
+from courselib.grading.marking import edits, saving, views, work
 from courselib.grading.marking.document import marking_page
-from courselib.grading.marking.queue import Response, queues
+from courselib.grading.marking.queue import QueuedAnswer, queues
 from courselib.grading.pages import markup
 
 FORMAT = "courselib marks 1"  # of the file that comes back
@@ -26,7 +26,7 @@ def share_page(gradebook: Gradebook, marker: str) -> str:
     answers: dict[str, dict[str, str]] = {}
     submissions: dict[str, views.Json] = {}
     for question in questions:
-        cell = edits.graded_cell(gradebook, question["id"])
+        cell = saving.graded_cell(gradebook, question["id"])
         answers[cell.id] = {}
         for answer in question["answers"]:
             student, id = answer["student"], answer["submission"]
@@ -53,7 +53,7 @@ def share_page(gradebook: Gradebook, marker: str) -> str:
     return marking_page(assignment.name, format=FORMAT, marker=marker, share=share, id=id)
 
 
-def merge(gradebook: Gradebook, path: Path) -> list[edits.Receipt]:
+def merge(gradebook: Gradebook, path: Path) -> list[saving.Receipt]:
     """Enter a file's marks, but for those that conflict with the gradebook's."""
     name = gradebook.assignment.name
     if path.stat().st_size > MAX_MARKS_MB * 2**20:
@@ -65,18 +65,18 @@ def merge(gradebook: Gradebook, path: Path) -> list[edits.Receipt]:
         raise CourseError(f"{path} is not a file that the page's “Download marks” button wrote.")
     if data.get("assignment") != name:
         raise CourseError(f"{path} holds marks for {data.get('assignment')}, not for {name}.")
-    return edits.apply(gradebook, edits.read_edits(data.get("edits")))
+    return saving.apply(gradebook, edits.read_edits(data.get("edits")))
 
 
 def _share(
-    everything: dict[str, list[list[Response]]], marker: str
-) -> dict[str, list[list[Response]]]:
+    everything: dict[str, list[list[QueuedAnswer]]], marker: str
+) -> dict[str, list[list[QueuedAnswer]]]:
     """Where nothing has been split, all that waits."""
     grades = [each.grade for queue in everything.values() for batch in queue for each in batch]
     markers = sorted({grade.share for grade in grades} - {""})
 
-    def is_theirs(response: Response) -> bool:
-        grade = response.grade
+    def is_theirs(queued: QueuedAnswer) -> bool:
+        grade = queued.grade
         return grade.share.casefold() == marker.casefold() if markers else grade.waiting
 
     share = {}

@@ -17,14 +17,14 @@ from courselib.notebook.repair import MAYBE_ELSEWHERE, NOT_FOUND
 
 
 @dataclass(frozen=True)
-class Response:
+class QueuedAnswer:
     student: Student
     grade: Grade
     text: str
     files: tuple[str, ...]  # handed in beside the notebooks
 
 
-def queues(gradebook: Gradebook) -> dict[str, list[list[Response]]]:
+def queues(gradebook: Gradebook) -> dict[str, list[list[QueuedAnswer]]]:
     """By the question's id. Identical answers share an inner list, and blank ones come last."""
     assignment = gradebook.assignment
     submissions = {inert(student.id): student for student in _to_be_marked(gradebook)}
@@ -33,7 +33,7 @@ def queues(gradebook: Gradebook) -> dict[str, list[list[Response]]]:
     files = {id: work.attachments(assignment, submissions[id].id) for id in results}
     found = {}
     for cell in assignment.with_role(Role.WRITTEN, Role.TASK):
-        batches: dict[object, list[Response]] = defaultdict(list)
+        batches: dict[object, list[QueuedAnswer]] = defaultdict(list)
         for grade in sorted(grades.on_cell(gradebook, cell), key=lambda grade: grade.id):
             result = results.get(grade.student)
             written = next((w for w in result.written if w.id == cell.id), None) if result else None
@@ -41,7 +41,7 @@ def queues(gradebook: Gradebook) -> dict[str, list[list[Response]]]:
                 student, own = submissions[grade.student], files[grade.student]
                 text = written.text if written and written.answered else ""
                 key = _identity(cell, written, own) or grade.id
-                batches[key].append(Response(student, grade, text, own))
+                batches[key].append(QueuedAnswer(student, grade, text, own))
         answered = [batch for batch in batches.values() if batch[0].text]
         order = like_order([batch[0].text for batch in answered])
         blank = [batch for batch in batches.values() if not batch[0].text]
@@ -49,14 +49,16 @@ def queues(gradebook: Gradebook) -> dict[str, list[list[Response]]]:
     return found
 
 
-def split(gradebook: Gradebook, queue: Sequence[list[Response]], markers: Sequence[str]) -> None:
+def split(
+    gradebook: Gradebook, queue: Sequence[list[QueuedAnswer]], markers: Sequence[str]
+) -> None:
     """Give each marker an equal run of the answers that wait. With no markers, undo the split."""
     waiting = [batch for batch in queue if any(each.grade.waiting for each in batch)]
     with transaction(gradebook.db):
         for position, batch in enumerate(waiting if markers else queue):
             marker = markers[position * len(markers) // len(waiting)] if markers else ""
-            for response in batch:
-                grades.annotate(gradebook.db, response.grade, share=marker)
+            for queued in batch:
+                grades.annotate(gradebook.db, queued.grade, share=marker)
 
 
 def _to_be_marked(gradebook: Gradebook) -> list[Student]:

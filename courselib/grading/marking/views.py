@@ -9,10 +9,11 @@ from courselib.grading.gradebook import Scorecard, grades, rubrics, scores
 from courselib.grading.gradebook.grades import Grade
 from courselib.grading.gradebook.results import Gradebook
 from courselib.grading.marking import work
-from courselib.grading.marking.edits import Entry, Receipt, graded_cell
-from courselib.grading.marking.queue import Response
+from courselib.grading.marking.edits import Entry
+from courselib.grading.marking.queue import QueuedAnswer
+from courselib.grading.marking.saving import Receipt, graded_cell
 from courselib.grading.pages import markup
-from courselib.grading.pages.feedback import Part, parts_of
+from courselib.grading.pages.feedback import GradedPart, parts_of
 from courselib.grading.result import Problem
 from courselib.grading.roster.students import Roster
 from courselib.grading.rubric import MarkScheme, Rubric
@@ -22,7 +23,7 @@ Json = dict[str, Any]
 _SNIPPET = 70  # characters
 
 
-def questions(gradebook: Gradebook, queues: Mapping[str, list[list[Response]]]) -> list[Json]:
+def questions(gradebook: Gradebook, queues: Mapping[str, list[list[QueuedAnswer]]]) -> list[Json]:
     parts = (part for part in parts_of(gradebook.assignment) if part.cell.id in queues)
     return [_question(part, queues[part.cell.id]) for part in parts]
 
@@ -94,20 +95,20 @@ def submission(gradebook: Gradebook, student: str) -> Json:
     return {"cells": cells, "repairs": repairs, "files": list(work.files(assignment, student))}
 
 
-def _question(part: Part, queue: list[list[Response]]) -> Json:
+def _question(part: GradedPart, queue: list[list[QueuedAnswer]]) -> Json:
     cell, scheme = part.cell, MarkScheme.of(part.cell)
     model = scheme.model_answer.removeprefix("**Model answer.** ")  # the page has that heading
     answers = [
         {
-            "submission": response.grade.submitted_assignment,
-            "student": response.student.id,
-            "name": response.student.group or response.student.name,
-            "snippet": _snippet(response),
-            "files": response.files,
+            "submission": queued.grade.submitted_assignment,
+            "student": queued.student.id,
+            "name": queued.student.group or queued.student.name,
+            "snippet": _snippet(queued),
+            "files": queued.files,
             "batch": number,
         }
         for number, batch in enumerate(queue)
-        for response in batch
+        for queued in batch
     ]
     return _heading(part) | {
         "statement": markup.markdown(part.statement, trusted=True),
@@ -119,14 +120,14 @@ def _question(part: Part, queue: list[list[Response]]) -> Json:
     }
 
 
-def _snippet(response: Response) -> str:
-    if not response.text:
-        return "(blank)" if response.grade.auto == 0 else ""
-    words = re.sub(r"\$+[^$]*\$+", "…", response.text[:1000]).split()
+def _snippet(queued: QueuedAnswer) -> str:
+    if not queued.text:
+        return "(blank)" if queued.grade.auto == 0 else ""
+    words = re.sub(r"\$+[^$]*\$+", "…", queued.text[:1000]).split()
     return " ".join(words)[:_SNIPPET]
 
 
-def _heading(part: Part) -> Json:
+def _heading(part: GradedPart) -> Json:
     cell = part.cell
     title = markup.line(part.heading) if part.heading else markup.code_spans(f"`{cell.id}`")
     return {"id": cell.id, "title": title, "points": cell.points, "role": cell.role.value}

@@ -112,6 +112,6 @@ def _inline_attachments(source: str, attachments: Node) -> str:
     for name, bundle in attachments.items():
         for kind, data in bundle.items():
             address = f"data:{kind};base64,{''.join(''.join(data).split())}"
-            for reference in {name, quote(name, errors="replace")}:
+            for reference in {name, quote(utf8(name))}:
                 source = source.replace(f"(attachment:{reference})", f"({address})", 1)
     return source

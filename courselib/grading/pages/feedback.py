@@ -25,7 +25,7 @@ _HEADING = re.compile(r"^ {0,3}#{1,6} +(.+)\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Part:
+class GradedPart:
     """A cell that carries points, with what the student read and wrote on the way to it."""
 
     cell: Cell
@@ -118,7 +118,7 @@ class FeedbackPages:
         )
 
     @cached_property
-    def _parts(self) -> list[Part]:
+    def _parts(self) -> list[GradedPart]:
         return parts_of(self.assignment)
 
     @cached_property
@@ -126,8 +126,8 @@ class FeedbackPages:
         return section_titles(self.assignment.course)
 
 
-def parts_of(assignment: Assignment) -> list[Part]:
-    parts: list[Part] = []
+def parts_of(assignment: Assignment) -> list[GradedPart]:
+    parts: list[GradedPart] = []
     answers = []
     for cells in assignment.notebooks.values():
         text = ""
@@ -137,7 +137,7 @@ def parts_of(assignment: Assignment) -> list[Part]:
             if cell.role in (Role.ANSWER, Role.WRITTEN, Role.TASK):
                 answers.append(cell.id)
             if cell.role in (Role.TEST, Role.WRITTEN, Role.TASK):
-                parts.append(Part(cell, *_last_section(text), tuple(answers)))
+                parts.append(GradedPart(cell, *_last_section(text), tuple(answers)))
                 text, answers = "", []
     if parts:  # a comment on an answer below the last test must still be seen
         parts[-1] = replace(parts[-1], answers=(*parts[-1].answers, *answers))

@@ -30,7 +30,7 @@ STRUGGLING = 0.6  # of the points so far
 
 
 @dataclass(frozen=True)
-class Distribution:
+class ScoreDistribution:
     final: bool  # whole scores, or else the tests' alone
     maximum: float
     counts: list[int]  # by tenths of the maximum, then full marks
@@ -100,7 +100,9 @@ def write_report(course: Course, name: str, scorecards: Sequence[Scorecard]) -> 
     return path
 
 
-def _distribution(assignment: Assignment, scorecards: Sequence[Scorecard]) -> Distribution | None:
+def _distribution(
+    assignment: Assignment, scorecards: Sequence[Scorecard]
+) -> ScoreDistribution | None:
     """Until marking is done, the few final scores are mostly those of blank written answers."""
     tested = sum(cell.points for cell in assignment.with_role(Role.TEST))
     final = not tested or all(s.status != Status.NEEDS_MARKING for s in scorecards)
@@ -111,7 +113,7 @@ def _distribution(assignment: Assignment, scorecards: Sequence[Scorecard]) -> Di
         return None
     bins = Counter(min(10, max(0, int(round(10 * score / maximum, 6)))) for score in scores)
     quartiles = quantiles(scores, method="inclusive") if len(scores) > 1 else scores * 3
-    return Distribution(final, maximum, [bins[i] for i in range(11)], mean(scores), quartiles)
+    return ScoreDistribution(final, maximum, [bins[i] for i in range(11)], mean(scores), quartiles)
 
 
 def _difficulties(assignment: Assignment, scorecards: Sequence[Scorecard]) -> Iterator[Difficulty]:

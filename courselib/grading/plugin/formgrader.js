@@ -31,6 +31,11 @@
     alert(`Not saved: ${field.value} is not a possible mark here.`);
   }, true);
 
+  // One save at a time, or the second would not have seen the first.
+  $.ajaxPrefilter((request) => {
+    if (request.type === "PUT") request.async = false;
+  });
+
   $(document).ajaxError((event, reply, request) => {
     if (request.type !== "PUT") return;
     const cause = reply.status === 409 ? "someone has changed it since this page was loaded" : "the server did not take it";

@@ -1,11 +1,11 @@
 """Answers that are unusually alike, and answers that are like courselib's own source."""
 
 from courselib.grading.similarity.answers import Answers, Reader, library_functions
-from courselib.grading.similarity.matches import Match, Resemblance, like_library, similar_students
+from courselib.grading.similarity.matches import SimilarPair, Resemblance, like_library, similar_students
 
 __all__ = [
     "Answers",
-    "Match",
+    "SimilarPair",
     "Reader",
     "Resemblance",
     "library_functions",

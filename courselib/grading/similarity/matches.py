@@ -24,7 +24,7 @@ CHANCE = 0.05  # pairs in the class that may be expected to agree so well by acc
 
 
 @dataclass(frozen=True)
-class Match:
+class SimilarPair:
     students: tuple[str, ...]  # more than the two shown, where others wrote the same
     left: Answer
     right: Answer
@@ -36,13 +36,13 @@ class Match:
 
 
 Resemblance = list[
-    tuple[str, Match]
+    tuple[str, SimilarPair]
 ]  # all between the same students, each with its problem's title
 
 
 def similar_students(problems: Sequence[tuple[str, Answers]]) -> list[Resemblance]:
     """The least likely by chance is first."""
-    cases: dict[tuple[str, ...], dict[int, Match]] = defaultdict(dict)
+    cases: dict[tuple[str, ...], dict[int, SimilarPair]] = defaultdict(dict)
     for index, match in _same_again_and_again([answers for _, answers in problems]):
         cases[match.students][index] = match
     for index, (_, answers) in enumerate(problems):
@@ -67,7 +67,7 @@ def _pairs(problems: Sequence[Answers]) -> int:
     return math.comb(max([2, *(answers.size for answers in problems)]), 2)
 
 
-def _same_again_and_again(problems: Sequence[Answers]) -> Iterator[tuple[int, Match]]:
+def _same_again_and_again(problems: Sequence[Answers]) -> Iterator[tuple[int, SimilarPair]]:
     """Students who give the same answer to several problems, though each is of ordinary parts."""
     common = defaultdict(list)
     for index, answers in enumerate(problems):
@@ -84,10 +84,10 @@ def _same_again_and_again(problems: Sequence[Answers]) -> Iterator[tuple[int, Ma
             who = tuple(sorted(set.intersection(*map(set, groups))))
             for (index, _), by, chance in zip(places, groups, chances, strict=True):
                 surprise = -math.log(chance) * by[who[0]].width  # on the scale of the runs'
-                yield index, Match(who, by[who[0]], by[who[1]], 1, surprise)
+                yield index, SimilarPair(who, by[who[0]], by[who[1]], 1, surprise)
 
 
-def _similar_answers(answers: Answers) -> list[Match]:
+def _similar_answers(answers: Answers) -> list[SimilarPair]:
     groups, runs, size = answers.groups, answers.runs, answers.size
     if not groups:
         return []
@@ -107,7 +107,7 @@ def _similar_answers(answers: Answers) -> list[Match]:
         overlap, surprise = _overlap(runs[one], runs[other]), float(weights[shared].sum())
         rest = size - len(students)
         striking = not rest or bool(len(shared) >= STRIKING * usual[rest // 2])
-        matches.append(Match(students, left, right, overlap, surprise, striking))
+        matches.append(SimilarPair(students, left, right, overlap, surprise, striking))
     return matches
 
 
@@ -163,7 +163,7 @@ def _overlap(one: set[Run], other: set[Run]) -> float:
     return len(one & other) / min(len(one), len(other))
 
 
-def like_library(answers: Answers, library: Answers) -> list[Match]:
+def like_library(answers: Answers, library: Answers) -> list[SimilarPair]:
     """One match for each library function that some answers share most of their runs with."""
     groups, runs, functions, their_runs = answers.groups, answers.runs, library.groups, library.runs
     if not groups or not functions:
@@ -180,5 +180,5 @@ def like_library(answers: Answers, library: Answers) -> list[Match]:
         best = max(rows, key=lambda row: overlaps[row, column])
         students = tuple(sorted(answer.author for row in rows for answer in groups[row]))
         overlap, surprise = float(overlaps[best, column]), float(shared[best, column])
-        matches.append(Match(students, groups[best][0], functions[column][0], overlap, surprise))
+        matches.append(SimilarPair(students, groups[best][0], functions[column][0], overlap, surprise))
     return sorted(matches, key=lambda match: (-match.surprise, match.students))

@@ -12,7 +12,7 @@ from courselib.grading.marking.likeness import like_order
 from courselib.grading.marking.offline import FORMAT
 from courselib.grading.pages.feedback import page_path
 from tests.grading.courses import NAME, edit_source, hand_in, mark, notebook
-from tests.grading.marking.marked import Marker, scorecard
+from tests.grading.marking.marked import ANSWERS, Marker, scorecard
 
 
 def queue(course):
@@ -94,6 +94,24 @@ def test_an_excused_student_has_no_score_no_page_and_nothing_to_mark_until_it_is
     assert "s1" not in [answer["student"] for answer in queue(course)]
     ann.ask("excuse", student="s1", reason="", marker="A")
     assert scorecard(course, "s1").score == 6
+
+
+@pytest.mark.parametrize(("answer", "score"), [(ANSWERS["s1"], 8), ("Something else.", None)])
+def test_a_group_is_marked_once_also_when_another_member_sends_it_again(course, answer, score):
+    (course.submitted / "s1" / NAME / "timestamp.txt").write_text("2027-02-01 12:00:00 UTC")
+    (course.root / "roster.csv").write_text("id,name\ns1,Student 01\ns9,Student 09\n")
+    course.settings.write_text(f'[assignments.{NAME}.groups]\nAlpha = ["s1", "s9"]\n')
+    Marker(course, "A").mark("s1", 2, comment="For both.")
+    assert scorecard(course, "s9").score == scorecard(course, "s1").score == 5
+
+    again = hand_in(course, "s9", notebook(why=answer))
+    (again / "timestamp.txt").write_text("2027-02-02 12:00:00 UTC")
+    pipeline.grade(course, NAME)
+    assert [each["student"] for each in queue(course) if each["name"] == "Alpha"] == ["s9"]
+    for member in ("s1", "s9"):
+        assert scorecard(course, member).score == score
+        assert scorecard(course, member).marks["why"].items[0].points == -1
+        assert "For both." in page_path(course, member, NAME).read_text("utf-8")
 
 
 def test_like_answers_are_neighbours():

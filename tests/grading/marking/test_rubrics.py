@@ -1,9 +1,10 @@
 import pytest
 
+from courselib.course import Course
 from courselib.grading import pipeline
-from courselib.grading.assignment import Role
+from courselib.grading.assignment import Assignment, Role
 from courselib.grading.pages.feedback import page_path
-from courselib.grading.rubric import Item, MarkScheme, Rubric
+from courselib.grading.rubric import MarkScheme, Rubric, RubricItem
 from courselib.notebook.cells import Cell
 from tests.grading.courses import NAME, SECRETS, mark
 from tests.grading.marking.marked import RUBRIC, Marker, scorecard, set_rubric
@@ -49,8 +50,15 @@ def test_a_free_text_rubric_is_for_markers_only_and_has_no_items():
     [((0, -1, -5), "0", 4), ((0, -1, -5), "1", 3), ((0, -1, -5), "12", 0), ((3, -1, 2), "01", 2)],
 )
 def test_the_first_item_with_points_says_which_way_a_rubric_counts(points, applied, total):
-    rubric = Rubric.of([Item(str(n), "", each) for n, each in enumerate(points)])
+    rubric = Rubric.of([RubricItem(str(n), "", each) for n, each in enumerate(points)])
     assert rubric.total(list(applied), 4) == total
+
+
+@pytest.mark.parametrize("name", Course.packaged().assignment_names())
+def test_our_own_rubrics_fit_the_digit_keys_and_reach_zero(name):
+    for cell in Assignment.load(Course.packaged(), name).with_role(Role.WRITTEN):
+        points = [points for _, points in MarkScheme.of(cell).items]
+        assert points[0] == 0 and len(points) <= 10 and sum(points) <= -cell.points
 
 
 def test_everyone_follows_an_item_that_is_reweighted_or_deleted(course):
