@@ -5,10 +5,12 @@ import pytest
 
 from courselib.cli import main
 from courselib.course import Course, CourseError
+from courselib.files import write_atomically
 from courselib.grading.assignment import Assignment
 from courselib.grading.build import build, proofs
 from courselib.grading.build.mutants import mutants
 from courselib.grading.build.release import current_release
+from courselib.notebook.writing import cell_node, notebook_bytes
 from courselib.runner.limits import Limits
 from tests.grading.checked import NAME, Notebook, make_course
 
@@ -142,8 +144,12 @@ def test_a_build_proves_again_only_what_an_edit_can_affect(course, monkeypatch):
         patch.delattr(Assignment, "load")
         assert not run(course).changed
     edit(course.source(NAME), "return np.mean(x)", "return np.average(x)")  # variance calls it
-    edit(course.source(NAME), "# Spread", "# A new title")
+    edit(course.source(NAME), "# Spread", "See section 2.4.")
+    lecture = [cell_node("a", "markdown", "## 2.4 Spread")]
+    write_atomically(course.lectures / "02_b.ipynb", notebook_bytes(lecture, {}))
     assert run(course).changed
+    assert "(../../lectures/02_b.ipynb#2.4-Spread)" in course.release(NAME).read_text("utf-8")
+    current_release(Assignment.load(course, NAME))  # a link is no difference from the source
     assert proved == ["centre", "variance"]
 
 
@@ -153,3 +159,10 @@ def test_dropping_a_problem_takes_its_cells_and_nothing_else(course):
     course.source(NAME).write_text(json.dumps(source), "utf-8")
     assert "no Check tests variance" in str(run(course))
     assert "variance" not in course.release(NAME).read_text("utf-8")
+
+
+def test_a_failed_build_shows_the_hidden_call_that_failed(course):
+    edit(course.source(NAME), "yield case([])", "yield case([])\\n    yield case([77.0, 79.0])")
+    edit(course.source(NAME), "return np.mean(x)", "return 5 if 77 in x else np.mean(x)")
+    with pytest.raises(CourseError, match=r"(?s)centre\(\[77\.0, 79\.0\]\).*78.*5"):
+        run(course)

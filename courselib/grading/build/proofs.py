@@ -13,7 +13,6 @@ from courselib.grading.build.mutants import mutants
 from courselib.grading.build.record import Record
 from courselib.grading.engine.judge import Judge
 from courselib.grading.engine.runs import Work
-from courselib.grading.engine.scoring import CellScore
 from courselib.grading.result import Result
 from courselib.grading.specimens import (
     Specimen,
@@ -134,10 +133,10 @@ class _Prover:
         ran = [node for each in model.notebooks.values() for node in each["cells"]]
         numbers = {cell.jupyter_id: number for number, cell in enumerate(self.cells, start=1)}
         for node in ran:
-            for output in node.get("outputs", ()):
-                if output["output_type"] == "error":
-                    cell = f"{self.notebook}.ipynb, cell {numbers.get(node['id'], node['id'])}"
-                    notes.append(f"{cell}, fails with the model answers: {output['traceback'][0]}")
+            errors = [out for out in node.get("outputs", ()) if out["output_type"] == "error"]
+            if errors:
+                cell = f"{self.notebook}.ipynb, cell {numbers.get(node['id'], node['id'])}"
+                notes.append(f"{cell}, fails with the model answers: {errors[0]['traceback'][0]}")
         return notes
 
     def prove_problem(self, answer: Cell, tests: Sequence[Cell]) -> list[tuple[str, bool]]:
@@ -165,11 +164,8 @@ class _Prover:
         launcher, name = self.judge.launcher, self.checks[tests[0].id].name
         launcher.limits = replace(self.judge.limits, call_seconds=MUTANT_SECONDS)
         for change, source in mutants(self.model[answer.id]):
-            outcomes = self._try({answer.id: source}, tests, explain=False)
-            yield (
-                f"{name}: {change}",
-                sum(o.earned for o in outcomes) < sum(t.points for t in tests),
-            )
+            earned = self._earned({answer.id: source}, tests)
+            yield f"{name}: {change}", earned < sum(test.points for test in tests)
         launcher.limits = self.judge.limits
 
     def _check_faults(self, test: Cell, answer: Cell) -> Iterator[str]:
@@ -182,20 +178,27 @@ class _Prover:
             yield f"the check of {name} has no public example"
         for body in EMPTY_ANSWERS:
             empty = Specimen(body, name, f"def {name}(*args, **kwargs):\n    {body}", None)
-            if self._try(with_specimen(self.assignment, empty), [test], explain=False)[0].earned:
+            if self._earned(with_specimen(self.assignment, empty), [test]):
                 yield f"{name} earns points with only `{body}`"
 
     def _right_faults(self, label: str, test: Cell, answer: Mapping[str, str]) -> Iterator[str]:
         """It must pass the examples and the spare cases too, or feedback would blame right code."""
-        (outcome,) = self._try(answer, [test], explain=True, even_if_right=True)
-        if failed := [aspect.name for aspect in outcome.verdict.aspects if not aspect.passed]:
-            yield f"{label} is right, but {self.checks[test.id].name} fails {', '.join(failed)}"
-        yield from (f"{label} is right, but is told: {text}" for text in outcome.verdict.messages)
+        work = self._score(answer, [test])
+        ((step, score),) = work.scores.items()
+        if failed := [aspect.name for aspect in score.verdict.aspects if not aspect.passed]:
+            calls = "".join(f": {call}" for call in self.judge.failing_calls(work, step))
+            name = self.checks[test.id].name
+            yield f"{label} is right, but {name} fails {', '.join(failed)}{calls}"
+            return
+        self.judge.runs.explain(work, even_if_right=True)
+        yield from (f"{label} is right, but is told: {text}" for text in score.verdict.messages)
 
     def _mistake_faults(
         self, specimen: Specimen, test: Cell, answer: Mapping[str, str]
     ) -> Iterator[str]:
-        (outcome,) = self._try(answer, [test], explain=True)
+        work = self._score(answer, [test])
+        self.judge.runs.explain(work)
+        (outcome,) = work.scores.values()
         named = next(iter(outcome.verdict.mistakes), None)
         if outcome.earned == test.points:
             yield f"{specimen.label} is wrong, but loses no point: it needs a hidden case"
@@ -206,19 +209,14 @@ class _Prover:
     def _grade(self, answers: Mapping[str, str]) -> Result:
         return self.judge.grade(submission(self.assignment, answers, self.notebook), self.notebook)
 
-    def _try(
-        self,
-        answers: Mapping[str, str],
-        tests: Sequence[Cell],
-        explain: bool,
-        even_if_right: bool = False,
-    ) -> list[CellScore]:
-        """Grade the model notebook with these answers changed, on these tests alone."""
+    def _score(self, answers: Mapping[str, str], tests: Sequence[Cell]) -> Work:
+        """Score the model notebook with these answers changed, on these tests alone."""
         data = submission(self.assignment, {**self.model, **answers}, self.notebook)
         steps = self.judge.rebuild(data, self.notebook).steps
         last = max(at for at, step in enumerate(steps) if step.cell in tests)
         work = Work(steps[: last + 1])
         self.judge.runs.score(work, only=tests)
-        if explain:
-            self.judge.runs.explain(work, even_if_right)
-        return list(work.scores.values())
+        return work
+
+    def _earned(self, answers: Mapping[str, str], tests: Sequence[Cell]) -> float:
+        return sum(score.earned for score in self._score(answers, tests).scores.values())

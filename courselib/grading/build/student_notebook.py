@@ -1,6 +1,7 @@
 """The students' version of each notebook: nbgrader's release, with the keys of its checks."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -8,11 +9,13 @@ import nbformat
 from nbgrader.utils import compute_checksum
 
 from courselib.checks.check import Check
+from courselib.course import CourseError
 from courselib.grading.assignment import Assignment
 from courselib.grading.engine.answer_key import same_key, with_keys
 from courselib.grading.source_notebook import read_source
 from courselib.grading.specimens import Specimen
-from courselib.notebook.cells import Cell
+from courselib.links import Contents
+from courselib.notebook.cells import Cell, Role
 from courselib.notebook.key_text import KEY
 
 _KEPT_METADATA = ("nbgrader", "deletable", "editable", "tags", "jupyter", "slideshow")
@@ -23,6 +26,8 @@ def student_notebooks(
 ) -> dict[str, bytes]:
     """By file name."""
     course, contents = assignment.course, {}
+    # Only a course that uses our checks is known to mean its own lectures by "section 2.4".
+    lectures = replace(Contents.of(course.lectures), assignments=frozenset())
     for name, cells in assignment.notebooks.items():
         notebook = read_source(course, course.source(assignment.name, name))
         kernel = {key: value for key, value in notebook.metadata.items() if key == "kernelspec"}
@@ -32,6 +37,8 @@ def student_notebooks(
             _strip(cell, node)
             if cell.id in keyed:
                 _rewrite(node, keyed[cell.id])
+            elif checks and cell.kind == "markdown" and cell.role is Role.GIVEN:
+                _rewrite(node, _linked(cell, lectures))
             if cell.id in checks:
                 node.metadata["jupyter"] = {"source_hidden": True}  # shows only its first line
         contents[f"{name}.ipynb"] = _as_bytes(notebook, course.release(assignment.name, name))
@@ -49,6 +56,13 @@ def _strip(cell: Cell, node: nbformat.NotebookNode) -> None:
     text, attached = unquote(cell.starter), node.pop("attachments", {})
     if shown := {n: each for n, each in attached.items() if f"attachment:{unquote(n)}" in text}:
         node.attachments = shown
+
+
+def _linked(cell: Cell, lectures: Contents) -> str:
+    try:
+        return lectures.link(cell.starter, folder="../../lectures/")
+    except CourseError as error:
+        raise CourseError(f"{cell.notebook}.ipynb, cell {cell.grade_id}: {error}") from error
 
 
 def _rewrite(node: nbformat.NotebookNode, source: str) -> None:

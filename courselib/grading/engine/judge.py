@@ -135,6 +135,22 @@ class Judge:
         title = check.name if check else cell.id
         return Problem(cell.id, title, cell.points, score.earned, score.verdict, code)
 
+    def failing_calls(self, work: Work, step: Step) -> tuple[str, ...]:
+        """Which hidden call of a Check failed, and how. Only for the staff's own answers."""
+        check = self.scorer.checks.get(step.cell.id) if step.cell else None
+        score = work.scores[step]
+        lost = [aspect.name for aspect in score.verdict.aspects if not aspect.passed]
+        if check is None or not lost:
+            return ()
+        again = Work(work.steps[: work.steps.index(step) + 1], scores={step: replace(score)})
+        examples = check.public_trials
+        check.public_trials = [*examples, *(t for name in lost for t in check.graded_trials[name])]
+        try:
+            self.runs.explain(again)
+        finally:
+            check.public_trials = examples
+        return again.scores[step].verdict.messages
+
     def _prove_model_answers(self, notebook: str) -> None:
         model = submission(self.assignment, model_answers(self.assignment), notebook)
         work = Work(self.rebuild(model, notebook).steps)
@@ -148,7 +164,13 @@ class Judge:
                 continue  # there is nothing to prove it with
             failed = [aspect.name for aspect in score.verdict.aspects if not aspect.passed]
             errors = traceback.format_exception_only(score.error) if score.error else []
-            why = [*failed, *score.verdict.messages, score.stop, *map(str.strip, errors)]
+            why = [
+                *failed,
+                *self.failing_calls(work, step),
+                *score.verdict.messages,
+                score.stop,
+                *map(str.strip, errors),
+            ]
             if step in work.gaps:
                 why.append(f"it {work.gaps[step].cause()}")
             faults.append(
