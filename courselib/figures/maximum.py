@@ -59,8 +59,8 @@ def plot_follow_up(ax: Axes, times: NDArray, ended: NDArray) -> Axes:
     """Left: a normal density over Darwin's differences; the likelihood multiplies the heights of
     the stems. Right: contours of the log-likelihood, with your choice (dot) and the MLE (star).""",
     columns=2,
-    mu=Slider("mean μ", range(-30, 71), start=-10),
-    sigma=Slider("standard deviation σ", range(15, 91), start=25),
+    mu=Slider("mean μ", range(-30, 71), start=-10, keep=[21]),
+    sigma=Slider("standard deviation σ", range(15, 91), start=25, keep=[36, 50]),
 )
 def explore_normal_fit(left: Axes, right: Axes, *, mu: float, sigma: float) -> None:
     x = datasets.darwin_maize().difference

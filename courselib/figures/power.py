@@ -178,8 +178,10 @@ def plot_power_against_n(
     "The distribution of the wins when the null is true (above) and false (below), with the wrong "
     "decisions hatched. The level fixes the cut, and the cut fixes both errors.",
     height=4.2,
-    level=Slider("level α", [0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2], start=0.05),
-    n=Slider("number of pairs n", [5, 10, 15, 20, 25, 30, 40, 60, 80, 100], start=15),
+    level=Slider("level α", [0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2], start=0.05, keep=[0.01]),
+    n=Slider(
+        "number of pairs n", [5, 10, 15, 20, 25, 30, 40, 60, 80, 100], start=15, keep=[25, 40]
+    ),
     p=Slider("true p if H₀ is false", np.linspace(0.55, 0.95, 9), start=0.8),
 )
 def explore_errors(ax: Axes, *, level: float, n: int, p: float) -> None:

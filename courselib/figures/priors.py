@@ -132,7 +132,7 @@ def plot_forecasts(ax: Axes, mles: ArrayLike, maps: ArrayLike, outcomes: ArrayLi
 @widget(
     "A player hits 40% of the time. The posterior moves from the prior to the likelihood as the "
     "real at-bats come to outnumber the imaginary ones.",
-    n=Slider("real at-bats n", [5, 10, 20, 45, 70, 100, 200, 500, 2000], start=45),
+    n=Slider("real at-bats n", [5, 10, 20, 45, 70, 100, 200, 500, 2000], start=45, keep=[200]),
     worth=Slider("the prior's worth m", [0, 4, 8, 20, 40, 100, 200, 400, 1000], start=200),
     centre=Slider("the prior's mode", np.linspace(0.05, 0.95, 19), start=0.25),
 )
