@@ -29,6 +29,14 @@ CREATE TABLE courselib_mark (
     PRIMARY KEY (submission, cell)
 );
 
+-- A mark that formgrader changes is no longer that marker's. The marking page then names its own.
+CREATE TRIGGER courselib_forget_marker AFTER UPDATE OF manual_score ON grade
+WHEN OLD.manual_score IS NOT NEW.manual_score
+BEGIN
+    UPDATE courselib_mark SET marker = '' WHERE submission = NEW.notebook_id
+    AND cell = (SELECT name FROM base_cell WHERE id = NEW.cell_id);
+END;
+
 CREATE TABLE courselib_excusal (
     assignment TEXT NOT NULL,
     student TEXT NOT NULL,

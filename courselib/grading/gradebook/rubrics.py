@@ -125,4 +125,4 @@ def _save(
         mark = new.total(ids, cell.points, added)
         if old.total(grade.items, cell.points) != new.total(ids, cell.points):
             db.execute("UPDATE grade SET manual_score = ? WHERE id = ?", [mark, grade.id])
-        grades.annotate(db, grade, items=json.dumps(ids), adjustment=added)
+        grades.annotate(db, grade, items=json.dumps(ids), adjustment=added, marker=grade.marker)

@@ -1,5 +1,6 @@
 """What `course grade` prints."""
 
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -128,8 +129,8 @@ def _closing(summary: Summary) -> str:
         lines[0] += f" Median {points(median(scores))} of {points(summary.assignment.max_score)}."
     lines.append(f"Feedback pages: {page_path(summary.assignment.course, 'STUDENT', name)}")
     if counts[Status.NEEDS_MARKING] or counts[Status.NEEDS_REVIEW]:
-        lines.append(f"To mark: `course mark {name}`")
-    lines.append(f"Grades: `course export {name} -o grades.csv`")
+        lines.append(f"To mark: `course mark {shlex.quote(name)}`")
+    lines.append(f"Grades: `course export {shlex.quote(name)} -o grades.csv`")
     return "\n".join(lines)
 
 

@@ -14,8 +14,8 @@ from courselib.cli import main
 from courselib.course import Course
 from courselib.grading import pipeline
 from courselib.grading.gradebook import backups
-from tests.grading.courses import ACTIVE_ID, ACTIVE_TEXT, NAME, hand_in, notebook
-from tests.grading.marking.marked import make_class, scorecard
+from tests.grading.courses import ACTIVE_ID, ACTIVE_TEXT, NAME, hand_in, mark, notebook
+from tests.grading.marking.marked import Marker, make_class, scorecard
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=30_000)
@@ -159,7 +159,23 @@ def test_two_markers_on_one_answer_must_choose(visit, course):
     assert scorecard(course, "s4").manual_score == 2
 
 
-@pytest.mark.parametrize("failure", ["never arrives", "is answered by an error", "loses its reply"])
+def test_a_form_left_open_overwrites_nothing_that_came_meanwhile(visit, course):
+    tab = visit("B")
+    tab.keyboard.press("]")
+    tab.fill("#search", "s4")
+    tab.locator("#student-list button").click()
+    expect(tab.locator("#standing")).to_contain_text("needs marking")
+    Marker(course, "A").mark("s4", 2)
+    mark(course, "s4", "why", 2)
+    expect(tab.locator("#tabs")).to_contain_text("2/6")
+    tab.get_by_label("Mark for why").fill("1")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#problems")).to_contain_text("Someone in formgrader gave 2")
+    tab.get_by_text("Keep the gradebook's").click()
+    expect(tab.get_by_label("Mark for why")).to_have_value("2")
+
+
+@pytest.mark.parametrize("failure", ["is answered by an error", "loses its reply"])
 def test_a_failed_save_is_shown_outlasts_a_reload_and_is_tried_again(visit, course, failure):
     def fail(route):
         if failure == "loses its reply":

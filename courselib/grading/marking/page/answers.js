@@ -165,7 +165,7 @@ function showFlags(mark, waiting) {
     mark.stale && flag("", "The answer, or its points, changed after it was marked.",
       button(["Keep the mark ", keyCap("K")], keepMark)),
     twins.length > 0 && flag("twins", `Identical to ${counted(twins.length, "other")}.`, left.length > 0 && spread),
-    !waiting && flag("finished", "Every answer here has its mark."));
+    !waiting && !store.failure && !problems().length && flag("finished", "Every answer here has its mark."));
 }
 
 async function showComment(text) {
@@ -221,8 +221,8 @@ function twinsToMark() {
   const rubric = rubricOf(marking.question.id);
   return twinsOf(marking.answer).filter(({ submission }) => {
     const mark = markOf(marking.question, submission, rubric);
-    const isOwn = mark.manual != null && sameName(mark.marker, store.marker);
-    return mark.waiting || (isOwn && !equal(mark.entry, currentMark().entry));
+    if (sameName(mark.marker, store.marker)) return mark.waiting || !equal(mark.entry, currentMark().entry);
+    return mark.score == null && !mark.entry.comment;
   });
 }
 

@@ -69,6 +69,7 @@ function showProblems() {
     const decide = (overwrite) => () => {
       settle(edit, overwrite);
       showProblems();
+      if (tab === "/students" && roll.chosen) send().then(() => openStudent(roll.chosen));
     };
     const isConflict = edit.problem.fate === "conflict";
     return element("div", {},
@@ -140,7 +141,11 @@ async function keepInStep() {
   try {
     const regraded = await poll();
     if (!store.edits.size) store.failure = "";
-    if (regraded && isMarking()) showTab(tab, marking.answer.submission);
+    if (regraded && isMarking()) {
+      const typing = document.activeElement; // or the rest of a comment would be read as keys
+      showTab(tab, marking.answer.submission);
+      typing.focus();
+    }
   } catch (error) {
     store.failure = error.message;
   }

@@ -44,6 +44,7 @@ function openItem(question, item) {
   const [dialog, uses] = [$("item-dialog"), item ? (itemUses(question)[item.id] ?? 0) : 0];
   const form = dialog.querySelector("form");
   const rubric = rubricOf(question.id);
+  const shown = item ? { text: item.text, points: item.points } : null;
   form.elements.text.value = item?.text ?? "";
   form.elements.points.value = item?.points ?? (rubric.deducts ? -1 : 1);
   $("item-use").textContent = uses ? `It applies to ${counted(uses, "answer")}, whose marks will follow.` : "";
@@ -61,7 +62,7 @@ function openItem(question, item) {
       const points = readNumber(form.elements.points.value, -question.points, question.points);
       const text = form.elements.text.value.trim().toWellFormed();
       if (!text) throw new Error("An item needs a text.");
-      editItem(question.id, item?.id ?? newId(), { text, points });
+      editItem(question.id, item?.id ?? newId(), { text, points }, shown);
       dialog.close();
     } catch (error) {
       $("item-error").textContent = error.message;

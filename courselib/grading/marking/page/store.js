@@ -113,16 +113,17 @@ function markOf(question, submission, rubric = rubricOf(question.id)) {
 
 // ---- Editing
 
-function editMark(question, submission, entry, { wait = 0 } = {}) {
-  const stored = store.marks[question][submission];
+// A form that was filled in a while ago passes what it showed then, which the store may have left.
+
+function editMark(question, submission, entry, { wait = 0, shown = store.marks[question][submission] } = {}) {
   const { items, points, extra, comment } = entry;
   const tidy = { items: [...items].sort(), points, extra, comment: comment.toWellFormed() };
-  const edit = { kind: "mark", question, submission, answer: stored.answer, entry: tidy };
-  addEdit(edit, stored.entry, (earlier) => earlier.entry, wait);
+  const edit = { kind: "mark", question, submission, answer: shown.answer, entry: tidy };
+  addEdit(edit, shown.entry, (earlier) => earlier.entry, wait);
 }
 
-function editItem(question, id, item) {
-  addEdit({ kind: "item", question, id, item }, storedItem(question, id), (earlier) => earlier.item, 0);
+function editItem(question, id, item, shown = storedItem(question, id)) {
+  addEdit({ kind: "item", question, id, item }, shown, (earlier) => earlier.item, 0);
 }
 
 function storedItem(question, id) {
@@ -130,10 +131,10 @@ function storedItem(question, id) {
   return item ? { text: item.text, points: item.points } : null;
 }
 
-function addEdit(edit, stored, stateOf, wait) {
+function addEdit(edit, shown, stateOf, wait) {
   const earlier = store.edits.get(keyOfEdit(edit));
   // A state that has left this page may be in the gradebook by now, and is then no conflict.
-  const seen = earlier ? [...earlier.seen, ...(earlier.sent ? [stateOf(earlier)] : [])] : [stored];
+  const seen = earlier ? [...earlier.seen, ...(earlier.sent ? [stateOf(earlier)] : [])] : [shown];
   const answer = earlier?.answer ?? edit.answer;
   store.edits.set(keyOfEdit(edit), { ...edit, answer, seen, marker: store.marker });
   store.downloaded = false;
@@ -208,7 +209,7 @@ async function deliver(changes) {
   store.saves += 1;
   const reply = await ask("save", { changes });
   store.saves += 1;
-  if (reply.marks) takeState(reply);
+  if (reply.marks) takeState(reply, true);
   reply.receipts.forEach(({ fate, reason, mark }, number) => {
     const edit = changes[number];
     const key = keyOfEdit(edit);
@@ -219,12 +220,12 @@ async function deliver(changes) {
   });
 }
 
-function takeState({ rubrics, marks }) {
+function takeState({ rubrics, marks }, afterOwnEdit = false) {
   store.rubrics = rubrics;
   if (store.open) {
     const [question, submission] = JSON.parse(store.open);
     const [shown, now] = [store.marks[question][submission], marks[question]?.[submission]];
-    const isTheirs = now && now.marker !== store.marker && !equal(shown.entry, now.entry);
+    const isTheirs = now && !equal(shown.entry, now.entry) && !(afterOwnEdit && now.marker === store.marker);
     store.newer = isTheirs ? now : null;
     if (isTheirs) marks[question][submission] = shown;
   }

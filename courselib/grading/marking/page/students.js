@@ -123,7 +123,7 @@ function cellRow(cell) {
   row.onsubmit = (event) => {
     event.preventDefault();
     try {
-      editMark(cell.id, cell.submission, entryOfRow(row.elements, cell, mark.entry));
+      editMark(cell.id, cell.submission, entryOfRow(row.elements, cell, mark.entry), { shown: mark });
       error.textContent = "";
       mark.entry = markOf(cell, cell.submission).entry;
       row.classList.toggle("waiting", markOf(cell, cell.submission).waiting);
