@@ -52,8 +52,9 @@ def write_output(
     written = json.loads(record.read_bytes()) if record.exists() else {}
     path = path.resolve()
     name = str(path.relative_to(course.root) if path.is_relative_to(course.root) else path)
-    if path.is_dir():
-        raise CourseError(f"{name} is a folder: give the name of a file.")
+    if path.exists() and not path.is_file():  # reading a pipe or a device may never end
+        what = "a folder" if path.is_dir() else "not an ordinary file"
+        raise CourseError(f"{name} is {what}: give the name of a file.")
     if path.exists() and (old := path.read_bytes()) not in (b"", data):
         known = hashlib.sha256(old).hexdigest() in written.values()
         if not (known or (name not in written and is_ours(old))):
