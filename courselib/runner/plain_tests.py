@@ -88,6 +88,8 @@ def plain_tests(cells: Sequence[Cell], *, hidden: bool) -> dict[str, PlainTest]:
     answers = [b for c in cells if _is_answer(c) for b in staff_bindings(c.source)]
     bound = set().union(*(each.binds | each.changes for each in answers))
     read = set().union(*(each.uses for each in answers))
+    # Without a model answer, as in a student's copy, any of the data may be theirs to change.
+    has_model = not any(cell.lacks_model_answer for cell in cells)
     tests: dict[str, PlainTest] = {}
     functions: list[Binding] = []
     for cell in cells:
@@ -99,7 +101,7 @@ def plain_tests(cells: Sequence[Cell], *, hidden: bool) -> dict[str, PlainTest]:
         if cell.role is Role.TEST:
             used = needed(set().union(*(each.uses for each in code)), functions)
             tools = frozenset() if ANY_NAME in bound else frozenset(used - bound)
-            tests[cell.id] = PlainTest(source, tools, tools - read)
+            tests[cell.id] = PlainTest(source, tools, tools - read if has_model else frozenset())
     return tests
 
 

@@ -36,10 +36,10 @@ class PlainScorer:
         earned = trace.share_of(cell.points)
         if earned > cell.points + 1e-9:
             raise GraderFault(f"test cell {cell.id} gave more than its {cell.points:g} points")
-        # For the model the words are real, and for staff alone; for a student there are none.
-        error = (
-            RuntimeError(trace.error or "it gives less") if not trace.passes(cell.points) else None
-        )
+        error = None
+        if not trace.passes(cell.points):
+            # For the model the words are real, and for staff alone; a student's trace has none.
+            error = AssertionError(str(trace.verdict(replace(cell, starter=cell.source))))
         return CellScore(min(earned, cell.points), stop=trace.stop, error=error)
 
     def explain(self, cell: Cell, session: Session, score: CellScore) -> Verdict:

@@ -180,5 +180,7 @@ def like_library(answers: Answers, library: Answers) -> list[SimilarPair]:
         best = max(rows, key=lambda row: overlaps[row, column])
         students = tuple(sorted(answer.author for row in rows for answer in groups[row]))
         overlap, surprise = float(overlaps[best, column]), float(shared[best, column])
-        matches.append(SimilarPair(students, groups[best][0], functions[column][0], overlap, surprise))
+        matches.append(
+            SimilarPair(students, groups[best][0], functions[column][0], overlap, surprise)
+        )
     return sorted(matches, key=lambda match: (-match.surprise, match.students))
