@@ -1,4 +1,4 @@
-"""How long each widget takes to redraw, and each lecture to run, against their targets.
+"""How long a widget takes to redraw, a lecture to run and the site to build, against targets.
 
     python benchmarks/lectures.py
 
@@ -18,9 +18,12 @@ from courselib.course import Course
 from courselib.figures import Widget, all_widgets
 from courselib.publishing.lectures import lectures_of
 from courselib.publishing.refresh import refresh
+from courselib.publishing.site import build_site
 
 REDRAW_TARGET = 0.2
 LECTURE_TARGET = 30.0
+SITE_TARGET = 180.0
+SITE_MEGABYTES = 40
 
 
 def seconds(action: Callable[[], object]) -> float:
@@ -54,6 +57,11 @@ def main() -> int:
     met = [report(name, slowest_redraw(w), REDRAW_TARGET) for name, w in all_widgets().items()]
     print(f"Run in a fresh kernel (target {LECTURE_TARGET:g} s)")
     met += [report(p.name, run_time(p), LECTURE_TARGET) for p in lectures_of(Course.packaged())]
+    print(f"Build the site (targets {SITE_TARGET:g} s and {SITE_MEGABYTES} MB)")
+    with tempfile.TemporaryDirectory() as scratch:
+        taken = seconds(partial(build_site, Course.packaged(), Path(scratch), frames=90))
+        size = sum(path.stat().st_size for path in Path(scratch).rglob("*")) / 1e6
+    met += [report(f"{size:.1f} MB", taken, SITE_TARGET), size < SITE_MEGABYTES]
     return 0 if all(met) else 1
 
 

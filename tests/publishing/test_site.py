@@ -105,6 +105,7 @@ def test_a_cited_section_or_assignment_leads_to_its_heading(built):
 def test_the_reference_describes_every_public_function_and_class(built):
     pages, _ = built
     entries = read(pages / "reference.html").select("dl.py")
+    assert [entry.dt["id"] for entry in entries if not entry.dd.find("p", recursive=False)] == []
     documented = {entry.dt["id"].split(".")[2] for entry in entries}
     assert documented >= {n for n in inference.__all__ if callable(getattr(inference, n))}
 

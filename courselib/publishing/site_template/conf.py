@@ -1,5 +1,8 @@
 """Sphinx's settings for `course site`."""
 
+import re
+from typing import Any
+
 project = "Likelihood inference"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 include_patterns = ["*.md", "*.rst", "lectures/*.ipynb"]
@@ -37,3 +40,18 @@ html_theme_options = {
     "navbar_persistent": [],
     "footer_content_items": [],
 }
+
+
+def _keep_bars(
+    _app: Any, _kind: str, _name: str, _of: Any, _options: Any, lines: list[str]
+) -> None:
+    """In a docstring |x| is an absolute value. Sphinx would look for a substitution named x."""
+    lines[:] = [re.sub(r"`[^`]*`|>>>.*|(\|\w+\|)", _escaped, line) for line in lines]
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return match[0].replace("|", r"\|") if match[1] else match[0]
+
+
+def setup(app: Any) -> None:
+    app.connect("autodoc-process-docstring", _keep_bars)
