@@ -190,8 +190,10 @@ def serious_findings(page):
 def test_pages_fit_a_phone_and_axe_finds_nothing_serious(built, page):
     pages, _ = built
     page.set_viewport_size({"width": 375, "height": 700})
-    for name in ("lectures/00_start_here", "reference", "index"):
+    lecture = "lectures/00_start_here"
+    for name, theme in [(lecture, "dark"), ("reference", "light"), (lecture, "light")]:
         visit(page, pages / f"{name}.html")
+        page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
         page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") == 375, name
         assert serious_findings(page) == [], name
