@@ -44,7 +44,9 @@ class Difficulty:
     points: float
     mean: float | None
     outcomes: Counter[str]  # full, part, none, blank, unmarked
-    weakest: tuple[str, int] | None  # the aspect that most students failed, and how many
+    weakest: (
+        tuple[str, int] | None
+    )  # the aspect or rubric item that cost most students, and how many
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,7 @@ def _difficulties(assignment: Assignment, scorecards: Sequence[Scorecard]) -> It
             for aspect in problem.verdict.aspects
             if not aspect.passed and student not in blank
         )
+        failed.update(i.text for mark in marks.values() for i in mark.items if i.points < 0)
         title = next((problem.title for problem in results.values()), cell.id)
         # A mean of the blank answers alone, which need no marking, would look like a disaster.
         telling = scores and (scores.keys() - blank or not outcomes["unmarked"])

@@ -8,6 +8,7 @@ from courselib.cli import main
 from courselib.grading.gradebook import Mark, Scorecard, Status
 from courselib.grading.pages.report import write_report
 from courselib.grading.result import Problem, Written
+from courselib.grading.rubric import RubricItem
 from courselib.notebook.repair import SEE_OTHERS
 from tests.grading.courses import NAME, RIGHT, SECRETS, hand_in, make_course, notebook
 from tests.grading.standin import use_standin
@@ -88,6 +89,14 @@ def test_those_who_are_struggling_are_named_weakest_first(course):
     weak = [scorecard("s2", 0, 2, NO_MINIMUM), scorecard("s3", 0, 0), scorecard("s4", 3, None)]
     _, text = sections(write_report(course, NAME, [scorecard("s1"), *weak]))
     assert text["struggling"].endswith("reread s3 2 / 9 spread , why s2 4 / 9 spread 2.3")
+
+
+def test_a_written_question_shows_the_deduction_that_most_students_had(course):
+    scorecards = [scorecard(id) for id in ("s1", "s2")]
+    for each in scorecards:
+        items = (RubricItem("a", "Neat.", 0), RubricItem("b", "No slope.", -1))
+        each.marks["why"] = Mark(4, 3, True, False, items=items)
+    assert sections(write_report(course, NAME, scorecards))[1]["problems"].endswith("No slope. (2)")
 
 
 def test_the_members_of_a_group_are_not_similar_to_each_other(course):
