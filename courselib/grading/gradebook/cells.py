@@ -8,7 +8,7 @@ import sqlite3
 
 from courselib.grading.assignment import Assignment, Cell, Role
 from courselib.grading.gradebook import log
-from courselib.grading.gradebook.database import find_or_add, transaction
+from courselib.grading.gradebook.database import find_or_add, transaction, update
 
 _TABLES = {"GradeCell": "grade_cells", "SolutionCell": "solution_cells", "TaskCell": "task_cells"}
 _TYPES = {
@@ -108,15 +108,13 @@ def _add_grades(db: sqlite3.Connection, column: str, value: str) -> None:
 def _add_cell(db: sqlite3.Connection, notebook: str, cell: Cell, type: str) -> str:
     key = {"name": cell.grade_id, "notebook_id": notebook, "type": type}
     id = find_or_add(db, "base_cell", key)
+    # No upsert: in a gradebook that nbgrader has upgraded, these tables have no key.
+    table = _TABLES[type]
     if type == "SolutionCell":
-        db.execute("INSERT OR IGNORE INTO solution_cells (id) VALUES (?)", [id])
+        find_or_add(db, table, {"id": id})
     else:
-        db.execute(
-            f"""INSERT INTO {_TABLES[type]} (id, max_score, cell_type) VALUES (:id, :points, :kind)
-            ON CONFLICT (id) DO UPDATE SET max_score = :points, cell_type = :kind
-            WHERE (max_score, cell_type) != (:points, :kind)""",
-            {"id": id, "points": cell.points, "kind": _kind(cell)},
-        )
+        values = {"max_score": cell.points, "cell_type": _kind(cell)}
+        update(db, table, find_or_add(db, table, {"id": id}, **values), **values)
     return id
 
 

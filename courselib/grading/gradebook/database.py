@@ -117,6 +117,13 @@ def find_or_add(db: sqlite3.Connection, table: str, key: dict[str, Any], **rest:
     return row["id"]
 
 
+def update(db: sqlite3.Connection, table: str, id: str, **values: object) -> None:
+    """Writes only what differs, so that a run which changes nothing needs no backup."""
+    for column, value in values.items():
+        query = f"UPDATE {table} SET {column} = :value WHERE id = :id AND {column} IS NOT :value"
+        db.execute(query, {"id": id, "value": value})
+
+
 @contextmanager
 def _in_sentences(course: Course) -> Iterator[None]:
     try:
@@ -173,29 +180,32 @@ def _upgrade(db: sqlite3.Connection, course: Course) -> None:
     name, tables, old = course.relative(course.gradebook), _tables(db), _format(db)
     if old > FORMAT:
         raise CourseError(f"{name} was written by a newer courselib: upgrade this one to use it.")
-    if "grade" in tables and "base_cell" not in tables:
+    if "grade" in tables and not {"base_cell", "course"} <= tables:
         raise CourseError(f"{name} was written by an old nbgrader: run `nbgrader db upgrade`.")
     if backups.has_submissions(course.gradebook):
         backups.back_up(course)
-    steps = [] if "grade" in tables else [_nbgrader_schema()]
+    steps = [] if old else [_nbgrader_schema(tables)]
     for number in range(old + 1, FORMAT + 1):
         steps.append(Path(__file__).with_name(f"format{number}.sql").read_text(encoding="utf-8"))
     steps.append(f"DELETE FROM courselib_format; INSERT INTO courselib_format VALUES ({FORMAT});")
     db.executescript("\n".join(["BEGIN IMMEDIATE;", *steps, "COMMIT;"]))
 
 
-def _nbgrader_schema() -> str:
-    """nbgrader's own set-up is not atomic, and fails unless `alembic` is on the PATH."""
+def _nbgrader_schema(present: set[str]) -> str:
+    """The tables that are lacking: all of them, or those that `nbgrader db upgrade` leaves out.
+
+    nbgrader's own set-up is not atomic, and fails unless `alembic` is on the PATH.
+    """
     from alembic.script import ScriptDirectory
     from nbgrader.api import Base
     from nbgrader.dbutil import ALEMBIC_DIR
     from sqlalchemy.dialects import sqlite
     from sqlalchemy.schema import CreateTable
 
-    dialect = sqlite.dialect()
-    tables = (CreateTable(table).compile(dialect=dialect) for table in Base.metadata.sorted_tables)
-    return f"""
-        {";".join(map(str, tables))};
-        CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL);
-        INSERT INTO alembic_version VALUES ('{ScriptDirectory(ALEMBIC_DIR).get_current_head()}');
-    """
+    lacking = (table for table in Base.metadata.sorted_tables if table.name not in present)
+    steps = [f"{CreateTable(table).compile(dialect=sqlite.dialect())};" for table in lacking]
+    if not present:
+        head = ScriptDirectory(ALEMBIC_DIR).get_current_head()
+        steps.append("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL);")
+        steps.append(f"INSERT INTO alembic_version VALUES ('{head}');")
+    return "\n".join(steps)

@@ -10,7 +10,7 @@ from datetime import UTC
 from courselib.grading.assignment import Assignment, Cell, Role
 from courselib.grading.gradebook import grades, log
 from courselib.grading.gradebook.cells import add_submission
-from courselib.grading.gradebook.database import inert, transaction
+from courselib.grading.gradebook.database import inert, transaction, update
 from courselib.grading.gradebook.results import Gradebook, Inputs, StoredResult, encode
 from courselib.grading.gradebook.scores import LATE_PENALTY, Scorecard
 from courselib.grading.result import Result
@@ -68,23 +68,17 @@ def record_roster(gradebook: Gradebook, roster: Roster, scorecards: Iterable[Sco
                 continue
             if student.name:
                 last, first = split_name(inert(student.name))
-                _set(db, "student", id, last_name=last, first_name=first)
+                update(db, "student", id, last_name=last, first_name=first)
             time = student.time and f"{student.time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}"
-            _set(db, "submitted_assignment", notebooks[0]["assignment_id"], timestamp=time)
+            update(db, "submitted_assignment", notebooks[0]["assignment_id"], timestamp=time)
             penalties = [row["penalty"] for row in notebooks if row["penalty"] is not None]
             old, new = sum(penalties) if penalties else None, scorecard.late_penalty
             if new is not None and new != (old or 0):
                 for row in notebooks:  # nbgrader adds them up
                     share = new if row is notebooks[0] else None
-                    _set(db, "submitted_notebook", row["id"], late_submission_penalty=share)
+                    update(db, "submitted_notebook", row["id"], late_submission_penalty=share)
                 change = log.Change(id, LATE_PENALTY, old, new, scorecard.late or "on time")
                 log.add(db, name, change, announce=old is not None)
-
-
-def _set(db: sqlite3.Connection, table: str, id: str, **values: object) -> None:
-    for column, value in values.items():
-        query = f"UPDATE {table} SET {column} = :value WHERE id = :id AND {column} IS NOT :value"
-        db.execute(query, {"id": id, "value": value})
 
 
 def split_name(name: str) -> tuple[str, str]:

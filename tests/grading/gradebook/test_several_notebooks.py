@@ -1,5 +1,8 @@
 """Two notebooks, named unlike their assignment, whose cells have the same ids."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 from bs4 import BeautifulSoup
 from nbgrader.api import Gradebook
@@ -15,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Object of type .* not in session
 
 @pytest.fixture
 def course(tmp_path, monkeypatch):
-    """nbgrader's own gradebook has a mark and a comment on each notebook, and a late penalty."""
+    """nbgrader's own gradebook has a mark and a comment on each notebook."""
     use_standin(monkeypatch)
     monkeypatch.setattr("nbgrader.api.get_alembic_version", lambda: "head")  # takes a second
     course = make_course(tmp_path)
@@ -49,6 +52,21 @@ def test_marks_and_comments_count_each_in_its_own_notebook(course):
     assert "part b/test_spread" in write_report(course, NAME, [scorecard]).read_text("utf-8")
 
 
+def test_they_count_in_tables_as_nbgraders_own_upgrade_leaves_them(course):
+    """With no keys, and with no table of tasks."""
+    with closing(sqlite3.connect(course.gradebook)) as db:
+        for table in ("base_cell", "grade_cells", "solution_cells"):
+            db.executescript(
+                f"CREATE TABLE keyless AS SELECT * FROM {table}; DROP TABLE {table};"
+                f"ALTER TABLE keyless RENAME TO {table};"
+            )
+        db.execute("DROP TABLE task_cells")
+        for _ in range(2):
+            assert pipeline.grade(course, NAME, force=True).scorecards[0].score == 11
+        assert db.execute("SELECT count(*) FROM solution_cells").fetchone() == (6,)
+        assert db.execute("SELECT count(*) FROM task_cells").fetchone() == (0,)
+
+
 def test_each_notebook_has_a_page_and_a_copy_for_formgrader(course):
     pipeline.grade(course, NAME)
     path = page_path(course, "s1", NAME)
@@ -58,6 +76,17 @@ def test_each_notebook_has_a_page_and_a_copy_for_formgrader(course):
         BeautifulSoup(path.read_bytes(), "html.parser").select_one("#part-6").text.split()
     )
     assert text.startswith("part b: 3. Explain1 / 4") and text.endswith("On part b.")
+
+
+def test_a_late_penalty_that_nbgrader_gave_counts(course):
+    (course.submitted / "s1" / NAME / "timestamp.txt").write_text("2027-02-06 12:00:00 UTC")
+    with Gradebook(f"sqlite:///{course.gradebook}", "stats101") as book:
+        book.update_or_create_assignment(NAME, duedate="2027-02-05 12:00:00 UTC")
+        book.find_submission_notebook("part b", NAME, "s1").late_submission_penalty = 2
+        book.db.commit()
+    for _ in range(2):
+        [scorecard] = pipeline.grade(course, NAME).scorecards
+        assert (scorecard.late_penalty, scorecard.score) == (2, 9)
 
 
 def test_marks_outlast_the_removal_and_return_of_a_notebook(course):
