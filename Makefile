@@ -24,6 +24,7 @@ refresh: .venv/.course
 
 benchmark: .venv/.test
 	for name in grading library lectures report; do PATH="$$PWD/$(BIN):$$PATH" python benchmarks/$$name.py || exit 1; done
+	$(BIN)/python -m benchmarks.marking
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("This needs Python 3.11 or newer: try make PYTHON=python3.12.")'

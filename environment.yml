@@ -5,11 +5,15 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - alembic>=1.13,<2
   - beautifulsoup4>=4.12.3,<5
+  - cycler>=0.11,<1
   - filelock>=3.15,<5
   - ipython>=8.26,<10
   - ipywidgets>=8.1.3,<9
   - jinja2>=3.1.4,<4
+  - jupyter_client>=8.6,<9
+  - jupyter_server>=2.14,<3
   - jupyterlab>=4.5,<5
   - latex2mathml>=3.77,<4
   - libcst>=1.8,<2
@@ -17,6 +21,9 @@ dependencies:
   - markupsafe>=2.1.5,<4
   - matplotlib-base>=3.9,<4
   - mdit-py-plugins>=0.4.2,<1
+  - nbclient>=0.10,<1
+  - nbconvert>=7.16,<8
+  - nbformat>=5.10,<6
   - nbgrader>=0.9.5,<0.10
   - nh3>=0.3,<1
   - numpy>=2.0,<3
@@ -25,11 +32,14 @@ dependencies:
   - psutil>=6.0,<8
   - python-calamine>=0.12,<1
   - python-dateutil>=2.9,<5
+  - python-tzdata>=2024.1
   - scipy>=1.15,<2
+  - sqlalchemy>=2.0,<3
   - sympy>=1.13,<2
   - tabulate>=0.9,<0.11
+  - tornado>=6.4,<7
   - tqdm>=4.66,<5
-  - python-tzdata>=2024.1
+  - traitlets>=5.14,<6
   # course site
   - myst-nb>=1.4,<2
   - sphinx>=8.2,<10

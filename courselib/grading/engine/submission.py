@@ -1,5 +1,6 @@
 """Which of a student's files are the notebooks to grade, and which lie beside them."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import permutations
@@ -102,6 +103,14 @@ def _choose_several(notebooks: list[Path], files: list[Path], assignment: Assign
     notes = []
     for name, cells in assignment.notebooks.items():
         if not any(cell.role in (Role.ANSWER, Role.WRITTEN) for cell in cells):
+            # With no answer cell it could be any notebook, so only its name tells. A task's work
+            # is in the student's own cells.
+            if named := [
+                path for path in notebooks if re.match(rf"{re.escape(name)}\b", path.stem)
+            ]:
+                chosen[name] = min(named, key=lambda path: len(path.stem))
+            elif any(cell.role is Role.TASK for cell in cells):
+                notes.append(f"{name}.ipynb was not handed in under that name")
             continue
         free = [p for p in notebooks if p.stem == name or p.stem not in assignment.notebooks]
         free = [path for path in free if path not in chosen.values()]

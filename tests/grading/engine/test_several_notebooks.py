@@ -1,4 +1,4 @@
-"""An assignment of two notebooks with the same cell ids, a data file, and one that is hidden."""
+"""An assignment of several notebooks with the same cell ids, a data file and a hidden file."""
 
 import json
 
@@ -39,6 +39,8 @@ def judge(tmp_path_factory):
         kernel = {"kernelspec": {"display_name": "Python", "language": "python", "name": "python3"}}
         notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": kernel, "cells": cells}
         (folder / f"{name}.ipynb").write_text(json.dumps(notebook))
+    task = [cell("task", "markdown", "Describe the data.", task=True, points=1)]
+    (folder / "third.ipynb").write_text(json.dumps(notebook | {"cells": task}))
     with Judge(Assignment.load(course, "lab"), Limits(), not sandbox.unavailable()) as judge:
         yield judge
 
@@ -54,7 +56,9 @@ def work(judge):
 @pytest.fixture
 def grade(judge, tmp_path):
     def grade(files):
-        for name, data in files.items():
+        third = json.loads(submission(judge.assignment, {}, "third"))
+        third["cells"].append({"cell_type": "markdown", "source": "Two values."})
+        for name, data in (files | {"third.ipynb": json.dumps(third).encode()}).items():
             (tmp_path / name).write_bytes(data)
         return choose(tmp_path, judge.assignment, Limits()).grade(judge.assignment, judge.grade)
 
@@ -95,3 +99,8 @@ def test_an_error_in_an_answer_that_is_a_variable_is_quoted(grade, work):
     result = grade({"first.ipynb": work("first", "count = length(values)")})
     assert "name 'length' is not defined" in str(result.problems[0].verdict)
     assert not result.problems[1].verdict.attempted
+
+
+def test_the_work_on_a_task_reaches_the_marker(grade, work):
+    result = grade({"first.ipynb": work("first")})
+    assert result.notebooks["third"]["cells"][-1]["source"] == "Two values."
