@@ -103,7 +103,9 @@ class Fit:
         if self.n <= len(self.free):
             raise UndefinedError("The sandwich needs more observations than free parameters.")
         scores = self.likelihood.observation_scores(self.estimate, self.free, root)
-        return root @ np.transpose(np.linalg.qr(scores, mode="r"))
+        # Along `root` the scores are nearly uncorrelated, so squaring them loses no digits.
+        variances, axes = np.linalg.eigh(scores.T @ scores)
+        return root @ axes * np.sqrt(np.maximum(variances, 0))
 
     @property
     def cov(self) -> Array:

@@ -76,7 +76,7 @@ class Restriction:
         self.tested = tuple(k for k in model.names if any(k in each for _, each in self._functions))
         low, high = np.array(list(model.bounds.values())).T
         # Ordinary points inside the bounds, at which to learn the form of g.
-        shares = np.random.default_rng(0).uniform(0.1, 0.9, (6, len(low)))
+        shares = 0.1 + 0.8 * (np.outer(np.arange(1, 4), np.arange(2.5, len(low) + 2) ** 0.5) % 1)
         first = np.where(low > -np.inf, low, np.minimum(high - 1, 0))
         self._examples = first + shares * np.minimum(high - first, 1)
         self.df = self._count_equations()
@@ -129,7 +129,8 @@ class Restriction:
     def linear(self) -> tuple[Array, Array] | None:
         """A and b, if g(theta) = A @ theta - b."""
         k = len(self.model.names)
-        trials = np.vstack([self._examples, -1e3 * self._examples, 1e9 * self._examples])
+        trials = self._examples * [[1], [-1e3], [1e9]]
+        trials = np.vstack([trials, trials[:2] * (-1) ** np.arange(k)])
         with np.errstate(all="ignore"):
             b = -self.values(np.zeros((1, k)))[0]
             # A long step, so that b takes no digits from A.
@@ -142,7 +143,12 @@ class Restriction:
         return A, b
 
     def _at(self, point: Array) -> Array:
-        return np.concatenate([np.ravel(value) for value in self._results(point)])
+        results = self._results(point)
+        return (
+            np.ravel(results[0])
+            if len(results) == 1
+            else np.hstack([np.ravel(each) for each in results])
+        )
 
     def _results(self, point: Array) -> list[Any]:
         params = dict(zip(self.model.names, point, strict=True))
@@ -205,6 +211,8 @@ def gap_and_covariance(null: Null, fit: Fit) -> tuple[Array, Array]:
 
 
 def _require_independent(rows: Array) -> None:
+    if len(rows) == 1 and rows.any():
+        return
     scaled = rows / np.abs(rows).max(axis=0, initial=1e-300)
     scaled /= np.abs(scaled).max(axis=1, keepdims=True, initial=1e-300)
     if np.linalg.matrix_rank(scaled, tol=1e-9) < len(rows):

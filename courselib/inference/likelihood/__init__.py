@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from ..inputs import Array, ConvergenceError, UndefinedError
 from ..inputs.columns import as_observations
 from ..numerical.derivatives import Derivatives
-from ..numerical.differences import differentiate, slopes, small_difference, suitable_steps
+from ..numerical.differences import at_peak, differentiate, slopes, small_difference, suitable_steps
 from ..numerical.search.ridges import unseen_direction
 from ..numerical.search.starts import Landmarks
 from ..numerical.surface import Surface, holding, with_entry
@@ -110,7 +110,14 @@ class Likelihood:
     def derivatives(self, theta: Params, free: Sequence[str]) -> Derivatives:
         """The score and observed information in the `free` parameters."""
         with np.errstate(all="ignore"):
-            return differentiate(*self.neighbourhood(theta, free))
+            surface, point, height, steps = self.neighbourhood(theta, free)
+            if (
+                isinstance(theta, Estimate)
+                and theta.steps_are_precise
+                and tuple(free) in theta.steps
+            ):
+                return at_peak(surface, point, height, steps)
+            return differentiate(surface, point, height, steps)
 
     def expected_derivatives(self, theta: Params, free: Sequence[str]) -> Derivatives | None:
         """The score and the expected information in the `free` parameters, if that can be found."""
@@ -187,8 +194,8 @@ class Likelihood:
     ) -> tuple[Surface, Array, float, Array]:
         """The surface in the free parameters, theta on it, its height, and steps around it."""
         point, positions, height = self.vector(theta), self.positions(free), self.loglik(theta)
-        surface = self.surface_at(point).holding(point, positions)
         steps = theta.steps.get(tuple(free)) if isinstance(theta, Estimate) else None
+        surface = self.surface_at(point).holding(point, positions)
         if steps is None:
             steps = suitable_steps(surface, point[positions], height)
         return surface, point[positions], height, steps

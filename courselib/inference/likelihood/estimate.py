@@ -43,6 +43,7 @@ class Estimate(dict[str, float]):
     # moved, steps that suit their derivatives; and the lower local maxima.
     loglik: float | None = None
     steps: Mapping[tuple[str, ...], Array] = MappingProxyType({})
+    steps_are_precise = False
     other_maxima: Sequence["Estimate"] = ()
 
     def minus(self, name: str, value: float) -> float:

@@ -127,7 +127,9 @@ class LogDensity:
 
     @cached_property
     def _distinct(self) -> tuple[Array, np.ndarray]:
-        return np.unique(np.asarray(self.x), return_counts=True)
+        ordered = np.sort(np.asarray(self.x))
+        firsts = np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]).nonzero()[0]
+        return ordered[firsts[:-1]], firsts[1:] - firsts[:-1]
 
     @cached_property
     def _ties(self) -> "LogDensity | None":

@@ -11,9 +11,9 @@ import numpy as np
 from ..inputs import Array, ConvergenceError, UndefinedError
 from ..numerical.search import maximize
 from ..numerical.search.constrained import maximize_subject_to
-from ..numerical.search.corners import corner_at_observation, middle_of_flat_top
+from ..numerical.search.corners import among_observations
 from ..numerical.search.hills import Hills
-from ..numerical.search.newton import Kind, Maximum, climb
+from ..numerical.search.newton import Kind, Maximum, approach, climb
 from ..numerical.search.starts import Starts
 from ..numerical.surface import Heights, Surface, holding, with_entry
 from .estimate import (
@@ -61,6 +61,7 @@ class Search:
             if estimate.loglik is not None and not likelihood.density.confirms(
                 point, estimate.loglik
             ):
+                self.whole.forget()
                 estimate = self._attempt(start, everywhere)
             likelihood.density.require_rows(point)
             return self._explained(estimate)
@@ -151,14 +152,11 @@ class Search:
                 inside = surface.within(hill.surface.low, hill.surface.high)
                 if inside(hill.theta) == -math.inf:
                     return None
-                end = hill._replace(surface=inside, height=inside(hill.theta), kind=Kind.STALLED)
-                if hill.kind is Kind.PEAK:
-                    end = climb(inside, hill.theta, hill.steps, iterations=30)
-                if end.kind is Kind.STALLED and (
-                    corner := corner_at_observation(end, landmarks.values)
-                ):
-                    end = middle_of_flat_top(corner, landmarks.values) or corner
-                found.append(end)
+                end = Maximum(inside, hill.theta, inside(hill.theta), Kind.STALLED)
+                if hill.kind is Kind.PEAK and hill.steps is not None:
+                    theta = approach(inside, hill.theta, hill.steps, hill.height)
+                    end = climb(inside, theta, hill.steps, iterations=30)
+                found.append(among_observations(end, landmarks))
         if not found[0].attained or found[0].surface.on_bound(found[0].theta).any():
             terms = self._terms(likelihood.density)
             return maximize(surface, landmarks, found[0].theta, everywhere=False, terms=terms)
@@ -193,7 +191,10 @@ class Search:
         elif found.steps is not None and len(found.steps) == len(self.free):
             usual = all(estimate.support[k] == self.likelihood.model.bounds[k] for k in self.names)
             if found.kind is Kind.PEAK and usual and not self.log_prior:
-                estimate.steps = {self.names: found.steps}
+                estimate.steps, estimate.steps_are_precise = (
+                    {self.names: found.steps},
+                    found.precise,
+                )
         return estimate
 
     def _explained(self, estimate: Estimate) -> Estimate:

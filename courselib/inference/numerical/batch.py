@@ -19,7 +19,6 @@ REDUCTIONS = (
     "median", "count_nonzero",
 )  # fmt: skip
 ELEMENTWISE = (np.where, np.clip, np.round, np.around, np.isclose)
-ON_MATRICES = (np.linalg.inv, np.linalg.cholesky)
 
 
 class Divergence(BaseException):
@@ -104,8 +103,8 @@ class Batch(NDArrayOperatorsMixin):
         if args and args[0] is self and not _holds_batch(args[1:]):
             if function.__name__ in REDUCTIONS:
                 return _reduce(function, *args, **options)
-            if function in ON_MATRICES:
-                return _wrap(function(_read(self)))
+            if function in (np.linalg.inv, np.linalg.cholesky):
+                return _of_matrices(function, _read(self))
             if self.ndim == 1 and not options:
                 if function in (np.quantile, np.percentile) and len(args) == 2:
                     return _wrap(np.moveaxis(function(self._values, args[1], axis=1), -1, 0))
@@ -177,7 +176,15 @@ def array(items: Any) -> Any:
         return items
     if not _holds_batch(items):
         return np.array(items, dtype=float)
-    return _wrap(np.stack(np.broadcast_arrays(*_aligned([array(each) for each in items])), axis=1))
+    parts = [array(each) for each in items]
+    first = next(each for each in parts if isinstance(each, Batch))
+    if any(each.shape != first.shape for each in parts):
+        raise ValueError("The items have different shapes.")
+    # With the samples innermost, arithmetic on small matrices runs along long rows.
+    values = np.empty((len(first._values), len(parts), *first.shape), order="F")
+    for j, each in enumerate(parts):
+        values[:, j] = _read(each) if isinstance(each, Batch) else each
+    return _wrap(values)
 
 
 def any_value(x: Any) -> Any:
@@ -217,27 +224,49 @@ def _ones(items: Any) -> Any:
     return items._one() if isinstance(items, Batch) else items
 
 
-def _aligned(items: Any, read: Callable[[Batch], np.ndarray] = _read) -> list[Any]:
+def _aligned(items: Any) -> list[Any]:
     """Arrays that broadcast as the items would, after a first axis for the samples."""
-    ndim = max(each.ndim if isinstance(each, Batch) else np.ndim(each) for each in items)
-    return [
-        read(each)[(slice(None), *[None] * (ndim - each.ndim))] if isinstance(each, Batch) else each
-        for each in items
-    ]
+    ndim = max([_ndim(each) for each in items])
+    return [_padded(each, ndim) if isinstance(each, Batch) else each for each in items]
+
+
+def _ndim(item: Any) -> int:
+    return (
+        0 if type(item) in (float, int) else item.ndim if hasattr(item, "ndim") else np.ndim(item)
+    )
+
+
+def _padded(batch: Batch, ndim: int) -> np.ndarray:
+    if batch.ndim == ndim:
+        return batch._values
+    return batch._values[(slice(None), *[None] * (ndim - batch.ndim))]
 
 
 def _elementwise(function: Callable[..., Any], *items: Any) -> Any:
-    orders = [getattr(each, "_order", None) for each in items if getattr(each, "ndim", None) != 0
-              and not isinstance(each, float | int | None)]  # fmt: skip
+    values = function(*_aligned(items))
+    if values.ndim == 1:
+        return _wrap(values)
+    arrays = [each for each in items if _ndim(each)]
     # Lined up with anything but itself, a sample's order counts.
-    if orders and orders[0] and all(each is orders[0] for each in orders):
-        return Batch(function(*_aligned(items, lambda batch: batch._values)), orders[0])
-    return _wrap(function(*_aligned(items)))
+    if len({id(getattr(each, "_order", None)) for each in arrays}) == 1:
+        return _wrap(values, getattr(arrays[0], "_order", None))
+    for each in arrays:
+        if isinstance(each, Batch):
+            _read(each)
+    return _wrap(values)
 
 
 def _reduce(function: Callable[..., Any], batch: Batch, axis: Any = None, **options: Any) -> Any:
     if _holds_batch(list(options.values())) or not set(options) <= {"ddof", "keepdims", "initial"}:
         return function(batch._one(), axis, **_ones(options))
+    if (
+        batch.ndim == 1
+        and axis is None
+        and function is np.sum
+        and batch.dtype == float
+        and not options
+    ):
+        return _wrap(np.einsum("ij->i", batch._values))  # Far quicker along short rows.
     axes = range(batch.ndim) if axis is None else np.atleast_1d(axis).tolist()
     axes = tuple(each % batch.ndim + 1 for each in axes)
     values = batch._values if 1 in axes else _read(batch)
@@ -253,6 +282,15 @@ def _product(a: Any, b: Any) -> Any:
     left, right = (_read(each) if isinstance(each, Batch) else each for each in (a, b))
     rows, columns = "i" if np.ndim(a) == 2 else "", "k" if np.ndim(b) == 2 else ""
     return _wrap(np.einsum(f"...{rows}j,...j{columns}->...{rows}{columns}", left, right))
+
+
+def _of_matrices(function: Callable[..., Any], matrices: np.ndarray) -> Any:
+    """An inverse or a Cholesky root. That of diagonal matrices needs no call for each."""
+    diagonals, identity = np.einsum("...ii->...i", matrices), np.eye(matrices.shape[-1])
+    if (diagonals > 0).all() and np.count_nonzero(matrices) == diagonals.size:
+        entries = np.sqrt(diagonals) if function is np.linalg.cholesky else 1 / diagonals
+        return _wrap(np.multiply(entries[..., None], identity, order="F"))
+    return _wrap(function(matrices))
 
 
 def _solve(a: Any, b: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..inputs import Array, UndefinedError
+from ..inputs import Array, UndefinedError, every
 from .batch import array
 
 
@@ -81,7 +81,7 @@ class Derivatives:
         return np.linalg.inv(self.basis / units[:, None]) / units
 
     def _root(self) -> Array:
-        if np.isfinite(self.curvature).all() and np.isfinite(self.gradient).all():
+        if every(np.isfinite(self.curvature)) and every(np.isfinite(self.gradient)):
             try:
                 return np.linalg.cholesky(self.curvature)  # type: ignore[return-value]
             except np.linalg.LinAlgError:
@@ -107,6 +107,8 @@ def decorrelated(gap: Array, root: Array) -> tuple[Array, Array]:
     gap' V^(-1) gap as it was, where forming V itself would square its condition number.
     """
     errors = lengths(root)
+    if len(gap) == 1:
+        return gap / errors, np.eye(1)
     gap, rows = gap / errors, root / errors[:, None]
     gaps, done = [gap[0]], [rows[0]]
     for j in range(1, len(gap)):

@@ -17,8 +17,11 @@ LONGEST_LOG_STEP = 0.02
 
 
 def probe_size(height: float) -> float:
-    """The second difference to aim for: a hundredth of a standard error, well above rounding."""
-    return max(1e-4, 1e-10 * abs(height))
+    """The second difference to aim for: a hundredth of a standard error, well above rounding.
+
+    Much data makes the height large, and the function so like a parabola that a tenth will do.
+    """
+    return max(1e-4, min(1e-7 * abs(height), 1e-2), 1e-10 * abs(height))
 
 
 def first_steps(chart: Chart) -> Array:
@@ -65,6 +68,11 @@ def stencil(k: int) -> Stencil:
     curvature[:, i, j] = curvature[:, j, i] = (falls[:, k:] - falls[:, i] - falls[:, j]) / 2
     gradient = np.vstack([np.eye(len(forwards), k), -np.eye(len(forwards), k)]) / 2
     return Stencil(np.vstack([forwards, -forwards]), gradient, curvature.reshape(len(falls), -1))
+
+
+def eigen(curvature: Array) -> tuple[Any, Any]:
+    """np.linalg.eigh, which for one parameter would take longer than the log-density."""
+    return (curvature[0], np.ones((1, 1))) if len(curvature) == 1 else np.linalg.eigh(curvature)
 
 
 def principal_steps(steps: Array, values: Array, axes: Array, height: float) -> Array:
@@ -148,6 +156,8 @@ def differentiate(surface: Surface, theta: Array, height: float, steps: Array) -
     if 1e-7 < attempts[0][1] < (math.inf if one_sided else 0.1):
         # Longer steps rise further above noise.
         attempts.append(_extrapolated(surface, theta, height, 512 * steps, 8))
+    if attempts[0][1] > 1e-6 and not one_sided:  # Shorter ones follow a ridge that bends.
+        attempts.append(_extrapolated(surface, theta, height, steps, 5))
     derivatives, error = min(attempts, key=lambda attempt: attempt[1])
     if derivatives is None or error > 1e-4:
         raise UndefinedError(
@@ -155,6 +165,12 @@ def differentiate(surface: Surface, theta: Array, height: float, steps: Array) -
             "flat in some direction, or is too noisy. Use lr_test or profile_interval."
         )
     return derivatives
+
+
+def at_peak(surface: Surface, theta: Array, height: float, steps: Array) -> Derivatives:
+    """The derivatives at a peak whose principal steps are known precisely."""
+    basis = Chart(surface, theta).slope()[:, None] * steps
+    return Derivatives(np.zeros(len(theta)), probe_size(height) * np.eye(len(theta)), basis)
 
 
 def _extrapolated(
@@ -179,10 +195,12 @@ def _extrapolated(
     both, error = extrapolate(estimates, 1 if inward.any() else 2)
     gradient, curvature = both[0], both[1:]
     scale = _scale(gradient, curvature)
-    if not (error < scale and np.linalg.det(steps / sizes)):
+    if not error < scale:
         return None, math.inf
-    # The chain rule, from the chart's coordinates back to the parameters.
-    along_axes = np.linalg.solve((steps / sizes).T, gradient) / sizes[:, 0]
+    try:  # The chain rule, from the chart's coordinates back to the parameters.
+        along_axes = np.linalg.solve((steps / sizes).T, gradient) / sizes[:, 0]
+    except np.linalg.LinAlgError:  # Rounding has left two steps alike.
+        return None, math.inf
     straight = curvature + (steps.T * (chart.bend() * along_axes)) @ steps
     return Derivatives(gradient, straight, chart.slope()[:, None] * steps), error / scale
 
@@ -195,7 +213,7 @@ def _scale(gradient: Array, curvature: Array) -> float:
     """What an error has to be small against: the weakest curvature, or a slope beside it."""
     if not np.isfinite(curvature).all():
         return math.nan
-    weakest = np.abs(np.linalg.eigvalsh(curvature)).min()
+    weakest = np.abs(eigen(curvature)[0]).min()
     return float(max(weakest, 0.01 * np.abs(gradient).max())) or math.nan
 
 

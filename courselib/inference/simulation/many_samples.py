@@ -13,7 +13,8 @@ import numpy as np
 from ..inputs import Array
 from ..numerical.batch import Batch, Divergence, Order, unbatch
 
-BLOCK = 2**16  # values in one block of samples, few enough to stay in the processor's cache
+# Values in one block of samples: enough to repay a pass through the code, and still in the cache.
+BLOCK = 2**18
 FEWEST = 6  # samples that repay the overhead of a batch
 
 
@@ -40,7 +41,7 @@ class Procedure:
         self.function, self.read = function, read
         self.is_random, has_effects = _look_inside(function)
         self._batches = not (self.is_random or has_effects)
-        self._checks_left, self._runs_left = 3, 0
+        self._checks_left, self._runs_left = 2, 0
         self._takes_axis, self._options = _axis_argument(function)
 
     def on_one(self, samples: Sequence[Array]) -> Any:
@@ -64,7 +65,7 @@ class Procedure:
 
     def watching_order(self, groups: Sequence[Array]) -> Array | None:
         """The results, if they are known not to depend on the order of a sample or on chance."""
-        self._runs_left, self._checks_left = 4 + len(groups[0]) // 8, 8
+        self._runs_left = 4 + len(groups[0]) // 8
         results = None if self.is_random else self._in_batches(groups, watch=True)
         return results if results is not None and self._matches(groups, results) else None
 
@@ -119,9 +120,10 @@ class Procedure:
         """Whether the plain call agrees on a few samples, among them the extremes."""
         if not self._checks_left:
             return True
-        first = np.nan_to_num(results.reshape(len(results), -1)[:, 0])
-        spread = np.linspace(0, len(results) - 1, self._checks_left - 2).astype(int)
-        rows, self._checks_left = np.unique(np.r_[first.argmin(), first.argmax(), spread]), 0
+        first = results.reshape(len(results), -1)[:, 0]
+        first = np.where(np.isfinite(first), first, 0)
+        spread = range(0, len(results), -(-len(results) // self._checks_left))[2:]
+        rows, self._checks_left = sorted({int(first.argmin()), int(first.argmax()), *spread}), 0
         plain = self.on_each([group[rows] for group in groups])
         if plain.shape != results[rows].shape:
             return False

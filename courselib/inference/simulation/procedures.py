@@ -141,8 +141,9 @@ def _guarded(read: Callable[[Any], Any], missing: Any, undefined: str, options: 
 
 
 def _rate(hits: Any, undefined: Any, undefined_hit: bool, weights: Array | None) -> Rate:
-    counted = np.array([np.where(undefined, undefined_hit, hits), undefined])
-    estimate, share = np.average(counted, axis=1, weights=weights).tolist()
+    counted = np.array([hits | undefined if undefined_hit else hits, undefined])
+    shares = counted.mean(axis=1) if weights is None else counted @ weights / weights.sum()
+    estimate, share = np.minimum(shares, 1).tolist()
     if weights is not None:
         return Rate(estimate, 0.0, "exact", share)
     return Rate(estimate, math.sqrt(estimate * (1 - estimate) / len(hits)), "monte-carlo", share)

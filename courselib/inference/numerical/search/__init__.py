@@ -6,7 +6,7 @@ from itertools import chain
 
 from ...inputs import Array, ConvergenceError
 from ..surface import Heights, Surface
-from .corners import corner_at_observation, middle_of_flat_top, without_derivatives
+from .corners import among_observations, without_derivatives
 from .hills import all_hills, merit
 from .newton import MAX_ITERATIONS, Kind, Maximum, climb
 from .ridges import flat_ridge
@@ -32,8 +32,6 @@ def maximize(
     )
     if found and everywhere and found[0].kind not in (Kind.RIDGE, Kind.UNBOUNDED):
         found = all_hills(found, starts, landmarks)
-    if found and found[0].kind in (Kind.CORNER, Kind.PLATEAU):
-        found[0] = middle_of_flat_top(found[0], landmarks.values) or found[0]
     return found
 
 
@@ -48,19 +46,21 @@ def _first_maximum(
             continue
         tried.add(theta.tobytes())
         end = climb(within_support(starts.surface, theta, landmarks), theta)
-        if end.kind is Kind.STALLED:
-            end = corner_at_observation(end, landmarks.values) or end
+        end = among_observations(end, landmarks)
         inner_peak = end.kind is Kind.PEAK and not end.surface.on_bound(end.theta).any()
         suspect = not (ends or inner_peak or end.kind is Kind.UNBOUNDED)
         if terms and suspect and (ridge := flat_ridge(end, terms, [starts.plain, theta])):
             return [ridge]
+        stalled_again = any(
+            e.kind is end.kind is Kind.STALLED and abs(e.height - end.height) < 0.01 for e in ends
+        )
         ends.append(end)
-        if end.attained:
+        if end.attained or stalled_again:
             break
-    return _finish(ends)
+    return _finish(ends, landmarks)
 
 
-def _finish(ends: list[Maximum]) -> list[Maximum]:
+def _finish(ends: list[Maximum], landmarks: Landmarks) -> list[Maximum]:
     """Take the highest stall to its end, and drop the searches that led nowhere."""
     ends.sort(key=merit, reverse=True)
     attained = [end for end in ends if end.attained]
@@ -68,7 +68,7 @@ def _finish(ends: list[Maximum]) -> list[Maximum]:
         return spikes[:1]
     if ends and ends[0].kind is Kind.STALLED:
         try:
-            ends[0] = without_derivatives(ends[0])
+            ends[0] = among_observations(without_derivatives(ends[0]), landmarks)
         except ConvergenceError:
             if not attained:
                 raise

@@ -9,12 +9,22 @@ from ...inputs import Array, ConvergenceError
 from ..differences import calibrate, first_steps, probe_size
 from ..surface import Chart, Surface, along_axis, rounding, with_entry
 from .newton import Kind, Maximum, change_of_bounds, climb, plateau
+from .starts import Landmarks
 
 # How many observations away to look, on each side of a corner.
 NEIGHBOURS = np.array([1, 2, 3, 4, 5, 6, 8, 11, 16, 24, 40])
 
 
-def corner_at_observation(stalled: Maximum, values: Array) -> Maximum | None:
+def among_observations(end: Maximum, landmarks: Landmarks) -> Maximum:
+    """The end of a climb, taken on to a corner at an observation or to the middle between two."""
+    if end.kind is Kind.STALLED:
+        end = _corner_at_observation(end, landmarks.values) or end
+    if end.kind in (Kind.CORNER, Kind.PLATEAU):
+        end = _middle_of_flat_top(end, landmarks.values) or end
+    return end
+
+
+def _corner_at_observation(stalled: Maximum, values: Array) -> Maximum | None:
     """The maximum, if one parameter has a corner at each observation, as a Laplace location has.
 
     That parameter moves from one observation to another, and Newton's method fits the rest.
@@ -60,14 +70,14 @@ def _refit(surface: Surface, theta: Array, j: int, steps: Array | None) -> Maxim
         return Maximum(surface, theta, surface(theta), Kind.PEAK)
     found, theta = climb(surface.holding(theta, others), theta[others], steps, 50), theta.copy()
     theta[others] = found.theta
-    return found._replace(surface=surface, theta=theta)
+    return found._replace(surface=surface, theta=theta, precise=False)
 
 
 def _better_observation(
     found: Maximum, j: int, values: Array, place: int
 ) -> tuple[Maximum, int] | None:
     """A higher maximum with parameter j at another observation, and that one's place."""
-    surface, theta, height, _, steps = found
+    surface, theta, height, _, steps, _ = found
     offsets = NEIGHBOURS[::2] if surface.costly else NEIGHBOURS
     places = np.unique(np.clip(place + np.r_[-offsets, offsets], 0, len(values) - 1))
     places = places[places != place]
@@ -105,7 +115,7 @@ def without_derivatives(found: Maximum) -> Maximum:
 def _simplex(stalled: Maximum) -> Maximum:
     from scipy.optimize import minimize
 
-    surface, theta, height, _, steps = stalled
+    surface, theta, height, _, steps, _ = stalled
     chart = Chart(surface, theta)
     steps = first_steps(chart) if steps is None else steps
     origin = np.zeros(len(steps))
@@ -136,7 +146,7 @@ def _simplex(stalled: Maximum) -> Maximum:
     )
 
 
-def middle_of_flat_top(found: Maximum, values: Array) -> Maximum | None:
+def _middle_of_flat_top(found: Maximum, values: Array) -> Maximum | None:
     """The midpoint, if a parameter is equally good anywhere between two observations.
 
     This is the Laplace location when n is even, and the midpoint is the usual median.

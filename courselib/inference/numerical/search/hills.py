@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from itertools import combinations, islice
 
 import numpy as np
 
 from ...inputs import Array
 from ..differences import probe_size
 from ..surface import Chart, along_axis
-from .corners import corner_at_observation
+from .corners import among_observations
 from .newton import Kind, Maximum, climb
 from .starts import Landmarks, Starts, is_noise, spaced
 
@@ -29,17 +28,18 @@ def all_hills(found: list[Maximum], starts: Starts, landmarks: Landmarks) -> lis
     """
     hills = Hills(found, landmarks)
     if hills.best.attained:
-        leads, like_parabola = _along_axes(hills.best, starts, landmarks, closely=False)
+        leads, steep = _along_axes(hills.best, starts, landmarks, closely=False)
         for theta in [*leads[:3], *islice(_across_valleys(hills.best, starts), 2)]:
             hills.climb_from(theta)
-        if len(hills.found) == 1 and (like_parabola or len(starts.plain) > 1):
+        if len(hills.found) == 1 and steep:
             return hills.found
     if len(starts.plain) > 1:
         for theta in _scattered(starts, landmarks):
             hills.climb_from(theta)
     for _ in range(5):
         best = hills.best
-        for theta in _along_axes(best, starts, landmarks, closely=True)[0][:16]:
+        leads = _along_axes(best, starts, landmarks, closely=True)[0][:16]
+        for theta in [*leads, *islice(_across_valleys(best, starts), 3)]:
             hills.climb_from(theta)
         if hills.best is best:
             break
@@ -60,14 +60,12 @@ class Hills:
         return self.found[0]
 
     def climb_from(self, theta: Array) -> None:
-        found = climb(self.best.surface, theta, iterations=50)
-        if found.kind is Kind.STALLED:
-            found = corner_at_observation(found, self.landmarks.values) or found
+        found = among_observations(climb(self.best.surface, theta, iterations=50), self.landmarks)
         if found.attained or found.kind is Kind.PLATEAU:
             self.add(found)
 
     def add(self, new: Maximum) -> None:
-        if is_noise(new.surface, new.theta, new.height) and self.found:
+        if self.found and is_noise(new.surface, new.theta, new.height):
             return
         if not any(_same(new, old) for old in self.found):
             self.found.append(new)
@@ -95,32 +93,43 @@ def _along_axes(
 ) -> tuple[list[Array], bool]:
     """Other local maxima on the line through the top in each parameter, the highest first.
 
-    And whether the top is like a parabola, in that it has fallen well by seven standard errors.
+    And whether it looks like a single hill, as it does not if its sides flatten while still high.
     """
     surface, theta, k = top.surface, top.theta, len(top.theta)
-    count = (64 if surface.costly else 400) if closely else 32 if k == 1 else 8
-    observed, distances = spaced(landmarks.values, count), MANY if closely else FEW
-    ladders = _ladders(top, np.r_[-distances, distances])
+    count = (
+        (64 if landmarks.n > 5000 and surface.costly else 400) if closely else 32 if k == 1 else 8
+    )
+    observed, distances = spaced(landmarks.pooled, count).tolist(), MANY if closely else FEW
+    ladders = _ladders(top, np.concatenate([-distances, distances]))
     lines = []
     for j, (low, high) in enumerate(zip(surface.low.tolist(), surface.high.tolist(), strict=True)):
-        values: list[Any] = [theta[j : j + 1], starts.options[j], observed, ladders[:, j]]
+        values = {*starts.options[j], *observed, *ladders[:, j].tolist()}
         if high - low < math.inf:
-            values.append(low + (high - low) * (np.arange(2 * count) + 0.5) / (2 * count))
-        line = np.unique(np.concatenate(values))
-        lines.append(line[((low < line) & (line < high)) | (line == theta[j])])
+            values.update(
+                (low + (high - low) * (np.arange(2 * count) + 0.5) / (2 * count)).tolist()
+            )
+        lines.append(sorted({value for value in values if low < value < high} | {theta.item(j)}))
     points = np.concatenate([along_axis(theta, j, line) for j, line in enumerate(lines)])
-    heights, first, rows = surface.heights(points), 0, []
+    heights, first, rows, on_ladder = surface.heights(points), 0, [], []
     for j, line in enumerate(lines):
-        middle = first + int(line.searchsorted(theta[j]))
-        for side in (np.arange(middle, first - 1, -1), np.arange(middle, first + len(line))):
-            rows += side[_bumps(heights[side])].tolist()
+        middle, along = line.index(theta.item(j)), heights[first : first + len(line)].tolist()
+        rows += [first + middle - i for i in _bumps(along[middle::-1])]
+        rows += [first + middle + i for i in _bumps(along[middle:])]
+        if len(theta) == 1 or not np.isfinite([surface.low[j], surface.high[j]]).any():
+            known = dict(zip(line, along, strict=True))
+            sides = ladders[:, j].reshape(2, -1)[:, 1:4].tolist()
+            on_ladder += [np.array([known.get(v, -math.inf) for v in side]) for side in sides]
         first += len(line)
     rows.sort(key=lambda row: -heights[row])
     leads = [
         points[row] for row in rows[:24] if not is_noise(surface, points[row], heights.item(row))
     ]
-    near = ladders[[2, 2 + len(FEW)], 0]
-    return leads, bool((heights[np.isin(points[:, 0], near)] < top.height - 10).all())
+    return leads, closely or not any(_flattens(top.height - each) for each in on_ladder)
+
+
+def _flattens(falls: Array) -> bool:
+    """Whether, by 4, 7 and 12 standard errors, the function is still high and no longer concave."""
+    return bool(falls[1] < 15 and (np.diff(falls / FEW[1:4]) < -0.01).any())
 
 
 def _ladders(top: Maximum, distances: Array) -> Array:
@@ -135,36 +144,53 @@ def _ladders(top: Maximum, distances: Array) -> Array:
     return chart.point(np.where(chart.curved, u.clip(-12, 12), u))
 
 
-def _bumps(outwards: Array) -> np.ndarray:
+def _bumps(outwards: list[float]) -> Iterator[int]:
     """Which heights, on the way out from the top, are local maxima beyond a valley."""
-    beyond_valley = outwards > np.minimum.accumulate(outwards) + VALLEY + 1e-9 * np.abs(outwards)
-    if beyond_valley.any():
-        padded = np.r_[math.inf, outwards, -math.inf]
-        beyond_valley &= (padded[:-2] < outwards) & (outwards >= padded[2:]) & (outwards < math.inf)
-    return beyond_valley
+    lowest, padded = outwards[0], [*outwards, -math.inf]
+    for i, height in enumerate(outwards):
+        if height <= lowest:
+            lowest = height
+        elif (
+            lowest + VALLEY + 1e-9 * abs(height) < height
+            and padded[i - 1] < height >= padded[i + 1]
+        ):
+            yield i
 
 
 def _across_valleys(top: Maximum, starts: Starts) -> Iterator[Array]:
-    """Good starting points from which the way to the top leads downhill at some stage."""
+    """Fairly high points from which the way to the top leads downhill at some stage."""
     if len(top.theta) == 1:
         return
-    (points, heights), chart = starts.scan, Chart(top.surface, top.theta)
-    rows = np.argsort(-heights)[:6]
-    rows = rows[np.isfinite(heights[rows])]
-    shares = np.array([[0.75], [0.5], [0.25]])
-    paths = shares * (points[rows] - top.theta)[:, None] + top.theta
-    u = shares * chart.coordinates(points[rows])[:, None]
+    surface, lowest = top.surface, top.height - 10 - starts.n
+    points, heights = starts.scan
+    best = np.argsort(-heights)[:4]
+    points = np.array([*_mirror_images(top), *points[best[heights[best] > lowest + starts.n / 2]]])
+    if not len(points):
+        return
+    chart, shares = Chart(surface, top.theta), np.array([[1], [0.75], [0.5], [0.25]])
+    paths = top.theta + shares * (points - top.theta)[:, None]
+    u = shares * chart.coordinates(points)[:, None]
     paths[..., chart.moving] = chart.point(u)[..., chart.moving]
-    along = top.surface.heights(paths.reshape(-1, len(top.theta))).reshape(len(rows), 3)
-    dips = np.diff(along, prepend=heights[rows, None]).min(axis=1, initial=0) < -VALLEY
-    for row in rows[dips]:
-        if top.surface(points[row]) > -math.inf:
-            yield points[row]
+    along = surface.heights(paths.reshape(-1, len(top.theta))).reshape(len(points), -1)
+    leads = (along[:, 0] > lowest) & (np.diff(along) < -VALLEY).any(axis=1)
+    yield from points[leads][np.argsort(-along[leads, 0])]
+
+
+def _mirror_images(top: Maximum) -> Iterator[Array]:
+    """The top with two like parameters exchanged, as a mixture's means may be, or both negated."""
+    theta, bounds = top.theta, list(zip(top.surface.low, top.surface.high, strict=True))
+    alike = [[i, j] for i, j in combinations(range(len(theta)), 2) if bounds[i] == bounds[j]]
+    for pair in alike[:10]:
+        for values in (theta[pair[::-1]], -theta[pair]):
+            if bounds[pair[0]][0] < values.min() and values.max() < bounds[pair[0]][1]:
+                image = theta.copy()
+                image[pair] = values
+                yield image
 
 
 def _scattered(starts: Starts, landmarks: Landmarks) -> Array:
     """Good starting points that differ from each other, with locations all over the data."""
-    surface, k, rng = starts.surface, len(starts.plain), np.random.default_rng(0)
+    surface, rng = starts.surface, np.random.default_rng(0)
     points = starts.mixtures(240)[0]
     observed = rng.choice(landmarks.columns.ravel(), points.shape)
     spread_out = surface.low + rng.random(points.shape) * (surface.high - surface.low)
@@ -173,6 +199,6 @@ def _scattered(starts: Starts, landmarks: Landmarks) -> Array:
     points = np.where(usable, others, points)[:240]
     heights = surface.heights(points)
     # The best of each small group, since the best of all are alike.
-    groups = np.where(heights < math.inf, heights, -math.inf).reshape(12 if k > 2 else 6, -1)
+    groups = np.where(heights < math.inf, heights, -math.inf).reshape(12, -1)
     rows = groups.argmax(axis=1) + groups.shape[1] * np.arange(len(groups))
     return points[rows[np.isfinite(heights[rows])]]

@@ -11,6 +11,7 @@ from ...inputs import Array
 from ..differences import (
     LONGEST_LOG_STEP,
     calibrate,
+    eigen,
     first_steps,
     principal_steps,
     probe_size,
@@ -20,6 +21,8 @@ from ..differences import (
 from ..surface import Chart, Surface, along_axis, rounding, with_entry
 
 MAX_ITERATIONS = 300
+# At twice the step a parabola falls four times as far. A function within this of 4 is smooth.
+SMOOTH = 0.05
 # Shares of Newton's step to try at once: those around it, and then far shorter ones.
 NEAR, SHORT = np.array([0.1, 0.3, 0.6, 1, 1.5, 2.5, 5, 10]), 0.1 / 3.0 ** np.arange(1, 29)
 
@@ -44,6 +47,8 @@ class Maximum(NamedTuple):
     height: float
     kind: Kind
     steps: Array | None = None
+    # Whether the curvature along the steps is `probe_size` so nearly that it need not be measured.
+    precise: bool = False
 
     @property
     def attained(self) -> bool:
@@ -62,10 +67,34 @@ def climb(
     return found
 
 
+def approach(surface: Surface, theta: Array, steps: Array, height: float) -> Array:
+    """Go most of the way to a nearby peak by slopes alone, given its principal steps (BFGS)."""
+    chart, k = Chart(surface, theta), len(steps)
+    inverse, u, move, before = np.eye(k) / probe_size(height), np.zeros(k), np.zeros(k), np.zeros(k)
+    for iteration in range(8):
+        ahead, behind = chart.heights((u + np.vstack([np.eye(k), -np.eye(k)])) @ steps.T).reshape(
+            2, k
+        )
+        slope = (ahead - behind) / 2
+        if not np.isfinite(slope).all() or (iteration and not move @ (before - slope) > 0):
+            return theta
+        if iteration:
+            change = before - slope
+            turn = np.eye(k) - np.outer(move, change) / (move @ change)
+            inverse = turn @ inverse @ turn.T + np.outer(move, move) / (move @ change)
+        last_gain, move, before = move @ before, inverse @ slope, slope
+        u = u + move
+        # The gains shrink steadily, so the next can be foreseen.
+        if (move @ slope) ** 2 <= 1e-14 * abs(height) * last_gain:
+            break
+    point = chart.point(steps @ u)
+    return point if surface(point) > surface(theta) else theta
+
+
 def change_of_bounds(found: Maximum) -> Array | None:
     """A point that is no lower, with one parameter moved on to a bound or off it."""
-    surface, theta, height, kind, _ = found
-    if kind is Kind.UNBOUNDED:
+    surface, theta, height, kind, *_ = found
+    if kind is Kind.UNBOUNDED or (kind is Kind.PEAK and not surface.on_bound(theta).any()):
         return None
     if (better := _leave_a_bound(surface, theta, height)) is not None or kind is Kind.PEAK:
         return better
@@ -85,10 +114,11 @@ def _newton(surface: Surface, theta: Array, steps: Array | None, iterations: int
             return Maximum(surface, theta, height, Kind.PEAK)
         if steps is None or len(steps) != len(chart.moving):
             steps = first_steps(chart)
-        steps, gradient, curvature, smooth = _local_shape(chart, height, steps)
+        steps, gradient, curvature, misfit = _local_shape(chart, height, steps)
+        smooth = misfit < SMOOTH
         if not math.isfinite(curvature.sum()):
             return _stalled(chart, height, steps)
-        values, axes = np.linalg.eigh(curvature)
+        values, axes = eigen(curvature)
         move, gain, peaked = _newton_move(gradient, values, axes, height)
         move, next_steps = steps @ move, principal_steps(steps, values, axes, height)
         reach = chart.reach(move)
@@ -114,7 +144,9 @@ def _newton(surface: Surface, theta: Array, steps: Array | None, iterations: int
         if well_measured and smooth and peaked and gain < 1e-6 + 1e3 * rounding(height):
             # The last move is too small to show in the height, but the gradient still sees it.
             theta = chart.point(move) if reach < 1e-2 else theta
-            return Maximum(surface, theta, surface(theta), Kind.PEAK, next_steps)
+            precise = misfit < 1e-6 and gain < 1e-13 * abs(height) and values[0] > 0.3 * values[-1]
+            precise = precise and surface.costly and values[0] > 0.1 * probe_size(height)
+            return Maximum(surface, theta, surface(theta), Kind.PEAK, next_steps, precise)
         if well_measured or (pauses := pauses + 1) > 4:
             return _stalled(chart, height, next_steps)
         steps = next_steps
@@ -127,22 +159,27 @@ def _multiples(k: int) -> Array:
     return np.vstack([stencil(k).multiples, 2 * np.eye(k), -2 * np.eye(k)])
 
 
-def _local_shape(chart: Chart, height: float, steps: Array) -> tuple[Array, Array, Array, bool]:
-    """Usable steps, the gradient and curvature along them, and whether each shows a parabola."""
-    k = len(steps)
+def _local_shape(chart: Chart, height: float, steps: Array) -> tuple[Array, Array, Array, float]:
+    """Usable steps, the gradient and curvature along them, and how far each is from a parabola."""
+    k, probe = len(steps), probe_size(height)
     steps = steps * np.minimum(LONGEST_LOG_STEP / chart.reach(steps), 1)
-    for calibrated in (False, True):
+    shortened, calibrated = 0, False
+    while True:
         rises = chart.heights(_multiples(k) @ steps.T) - height
         gradient, curvature = stencil(k).differences(rises[: -2 * k])
         ahead, behind, falls = rises[-2 * k : -k], rises[-k:], curvature.diagonal()
-        parabolic = np.abs(ahead + behind + 4 * falls) < 0.05 * np.abs(falls)
-        usable = parabolic & (np.abs(falls) > 1e-3 * probe_size(height))
-        if calibrated or np.count_nonzero(usable) == k:
-            break
-        steps = calibrate(chart, height, steps, np.flatnonzero(~usable))
-    if smooth := np.count_nonzero(parabolic) == k:
-        gradient = (4 * gradient - (ahead - behind) / 4) / 3
-    return steps, gradient, curvature, bool(smooth)
+        misfit = (ahead + behind) / -falls - 4
+        usable = (np.abs(misfit) < SMOOTH) & (np.abs(falls) > (1e-6 if shortened else 1e-3) * probe)
+        if np.count_nonzero(usable) == k:
+            return steps, (4 * gradient - (ahead - behind) / 4) / 3, curvature, np.abs(misfit).max()
+        # Along a ridge that bends, f falls as a fourth power until the steps are very short.
+        bends = (misfit >= SMOOTH) & (misfit < 13) & (np.abs(falls) > 1e-3 * probe)
+        if shortened < 2 and (usable | bends).all():
+            steps, shortened = np.where(bends, steps / 6, steps), shortened + 1
+        elif calibrated or shortened:
+            return steps, gradient, curvature, np.fmin(np.abs(misfit).max(), math.inf)
+        else:
+            steps, calibrated = calibrate(chart, height, steps, np.flatnonzero(~usable)), True
 
 
 def _newton_move(

@@ -31,6 +31,15 @@ class Landmarks:
                 self.scales += [1 / size, 1 / margin]
 
     @cached_property
+    def pooled(self) -> Array:
+        """All the values in the data, in order."""
+        return (
+            self.columns[0]
+            if len(self.columns) == 1
+            else np.sort(self.columns[:, :: 1 + self.n // 512], axis=None)
+        )
+
+    @cached_property
     def values(self) -> Array:
         """The distinct values in the data, in order."""
         return np.unique(self.columns)
@@ -117,7 +126,8 @@ class Starts:
             if not heights[row] > height:
                 break
             if heights[row] < math.inf and not is_noise(self.surface, points[row], heights[row]):
-                return points[row], heights[row]
+                self.surface.remember(points[row], heights.item(row))
+                return points[row], heights.item(row)
         return theta, height
 
 
