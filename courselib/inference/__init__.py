@@ -1,14 +1,8 @@
 """The reference: models, estimators and tests. All of it is also available as `courselib.NAME`."""
 
-from .bayes import (
-    Posterior,
-    PosteriorMode,
-    beta_bernoulli,
-    gamma_poisson,
-    map_estimate,
-    normal_normal,
-    posterior,
-)
+from .bayes.conjugate import beta_bernoulli, gamma_poisson, normal_normal
+from .bayes.mode import PosteriorMode, map_estimate
+from .bayes.posterior import Posterior, posterior
 from .estimation import Fit, fisher_information, mle, observed_information, score
 from .inputs import ConvergenceError, UndefinedError
 from .likelihood_tests import f_test, lr_test, score_test, wald_test

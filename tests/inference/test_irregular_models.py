@@ -210,3 +210,23 @@ def test_a_log_density_that_mixes_up_arrays_of_parameters_is_called_with_numbers
 
     fit = cl.mle(cl.Model(logpdf, {"a": REAL, "b": POSITIVE}), HOURS)
     assert fit.params == pytest.approx({"a": HOURS.mean(), "b": HOURS.var() - 1})
+
+
+def test_a_peak_on_a_ridge_that_bends_has_standard_errors():
+    x = stats.johnsonsu.rvs(2, 2, 100, 2, size=100, random_state=1)
+    model = cl.Model(
+        stats.johnsonsu.logpdf, {"a": REAL, "b": POSITIVE, "loc": REAL, "scale": POSITIVE}
+    )
+    fit = cl.mle(model, x)
+    assert fit.loglik >= stats.johnsonsu.logpdf(x, *stats.johnsonsu.fit(x)).sum() - 1e-9
+    assert np.isfinite(list(fit.se.values())).all()
+
+
+def test_the_labels_of_an_uneven_mixture_are_tried_both_ways():
+    def logpdf(x, a, b):
+        return np.logaddexp(np.log(0.3) - (x - a) ** 2 / 2, np.log(0.7) - (x - b) ** 2 / 2)
+
+    for few, many in [(0.0, 20.0), (20.0, 0.0)]:
+        x = np.repeat([few, many], [10, 30]) + np.tile([-1, 1], 20)
+        fit = cl.mle(cl.Model(logpdf, {"a": REAL, "b": REAL}), x)
+        assert fit.params == pytest.approx({"a": few, "b": many}, abs=1e-6)

@@ -69,3 +69,27 @@ def test_what_does_not_exist_is_refused():
         cl.posterior(cl.uniform, [2], stats.uniform(0, 1))
     with pytest.raises(ValueError, match="one free parameter"):
         cl.posterior(cl.normal, [2, 1], stats.norm())
+
+
+def test_a_discrete_prior_gives_a_discrete_posterior():
+    found = cl.posterior(
+        cl.bernoulli, [1, 1, 0], stats.rv_discrete(values=([0.2, 0.5], [0.5, 0.5]))
+    )
+    assert found.mean() == pytest.approx((0.2 * 0.032 + 0.5 * 0.125) / 0.157)
+    # Of a Poisson number of trials, the failures are Poisson whatever the successes.
+    trials = cl.Model(lambda x, n: stats.binom.logpmf(x, n, 0.25), {"n": (0, None)})
+    found = cl.posterior(trials, [700], stats.poisson(40))
+    assert found.mean() == pytest.approx(730)
+    assert found.interval(0.9) == stats.poisson(30, loc=700).interval(0.9)
+
+
+@pytest.mark.parametrize("x", [[0, 0, 5, 1, 9, 0], [2, 3, 3, 2]])
+def test_rounding_error_near_a_bound_gets_no_weight(x):
+    def noisy(x, alpha):
+        return stats.nbinom.logpmf(x, 1 / alpha, 1 / (1 + 2 * alpha))
+
+    def moment(k):
+        return integrate.quad(lambda a: a**k * np.exp(noisy(x, a).sum() - a), 0, 60, epsabs=0)[0]
+
+    found = cl.posterior(cl.Model(noisy, {"alpha": (0, None)}), x, stats.expon())
+    assert found.mean() == pytest.approx(moment(1) / moment(0))

@@ -220,3 +220,14 @@ def test_a_sampler_of_a_series_is_called_once_for_each_sample():
     )
     ends = cl.simulate(lambda x: x[-1], walk, {"s": 1}, 9, rng=1)
     assert ends.std() == pytest.approx(3, rel=0.05)
+
+
+def test_an_exact_permutation_test_has_an_exact_size():
+    size = cl.rejection_rate(cl.permutation_test, cl.bernoulli, {"p": 0.5}, (7, 7))
+    fisher = cl.rejection_rate(
+        lambda x, y: cl.fisher_exact([[x.sum(), 7 - x.sum()], [y.sum(), 7 - y.sum()]]),
+        cl.bernoulli,
+        {"p": 0.5},
+        (7, 7),
+    )
+    assert (size.method, size.estimate) == ("exact", pytest.approx(fisher.estimate))

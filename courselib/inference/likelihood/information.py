@@ -38,9 +38,12 @@ def expected_derivatives(
         return None
     inward = surface.inward(point)
     slope = np.where(inward, 1, Chart(surface, point, np.arange(len(point))).slope())
-    length, levels = (32, 6) if inward.any() else (4, 3)
-    around = SlopeStencil(point, length * slope[:, None] * steps, levels, inward)
-    score, error = around.slopes(surface.heights(around.points))
+    # From one side the steps must start longer, and longer still to rise above any noise there.
+    for length, levels in [(32, 6), (256, 7)] if inward.any() else [(4, 3)]:
+        around = SlopeStencil(point, length * slope[:, None] * steps, levels, inward)
+        score, error = around.slopes(surface.heights(around.points))
+        if error < 1e-7:
+            break
     whole = np.tile(likelihood.vector(theta), (len(around.points), 1))
     whole[:, likelihood.positions(free)] = around.points
 

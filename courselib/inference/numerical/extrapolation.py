@@ -44,9 +44,9 @@ def limit_at_bound(
     distances = np.r_[DISTANCES[(8 * closest[0] < DISTANCES) & (room > DISTANCES)], closest]
     values = at(distances)
     for settled in _where_it_settles(values):
-        if _then_turns_to_noise(at, distances[settled:], values[settled:]):
-            steps = distances[settled] * 2.0 ** np.arange(12, -3, -1)
-            return float(extrapolate(at(steps[steps < room]), order=1)[0])
+        if _then_turns_to_noise(at, distances, values, settled):
+            steps = distances[settled] * 2.0 ** np.arange(20, 0, -1)
+            return _steadiest_limit(at(steps[steps < room]))
     near, nearer, nearest = values[-3:]
     if abs(nearest - nearer) < 1e-2:
         if (np.diff(np.isfinite(values).astype(int)) < 0).any() and values[-4] == nearest:
@@ -57,23 +57,37 @@ def limit_at_bound(
     return math.nan if math.isnan(nearest) else -math.inf
 
 
+def _steadiest_limit(values: Array) -> float:
+    """Richardson's limit, from where three in a row agree best. Two can agree by accident."""
+    for j in range(1, min(len(values) - 2, 5)):
+        values = values[1:] + (values[1:] - values[:-1]) / (2**j - 1)
+    changes = np.fmin(np.abs(np.diff(values)), math.inf)
+    return float(values[1 + (changes[:-1] + changes[1:]).argmin()]) if len(values) > 2 else math.nan
+
+
 def _where_it_settles(values: Array) -> Iterator[int]:
     """The end of each run of changes that shrink to almost nothing."""
     changes, run = np.abs(np.diff(values)).tolist(), 0
     for j in range(1, len(changes)):
         shrinks = changes[j] < changes[j - 1] / 2 < math.inf
-        if not shrinks and run >= 2 and changes[j - 1] < 1e-2 + 1e-5 * abs(values[j]):
+        if not shrinks and run >= 2 and changes[j - 1] < 0.5 + 1e-3 * abs(values[j]):
             yield j
         run = run + 1 if shrinks else 0
 
 
-def _then_turns_to_noise(at: Callable[[Array], Array], distances: Array, values: Array) -> bool:
+def _then_turns_to_noise(
+    at: Callable[[Array], Array], distances: Array, values: Array, settled: int
+) -> bool:
     """Whether values that had settled move off again, and not smoothly."""
-    moved = np.abs(values - values[0])
-    departures = np.flatnonzero(~(moved < 1e-4 + 1e-9 * abs(values[0])))
+    moved = np.abs(values - values[settled])
+    departures = settled + np.flatnonzero(~(moved[settled:] < 1e-4 + 1e-9 * abs(values[settled])))
     if not len(departures):
         return False
-    if not moved[departures[0]] < 1e5 * (moved[departures[0] - 1] + 1e-7):
+    first = departures[0]
+    # Two values can be equal by lying on each side of a peak, but not three.
+    calm = max(moved[first - 1], moved[settled - 1], 1e-7)
+    if moved[settled - 2] < 0.1 and not moved[first] < 1e5 * calm:
         return True
-    nearby = at(distances[departures[0]] * 1.021 ** np.arange(8))
-    return not np.abs(np.diff(nearby, 3)).max() < 1e-3 * moved[departures[0]]
+    nearby = at(distances[first] * 1.021 ** np.arange(8))
+    wobble = np.abs(np.diff(nearby, 4)).max()
+    return bool(1e-3 * np.ptp(np.r_[nearby, values[settled]]) < wobble < 1e3)

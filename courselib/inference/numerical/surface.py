@@ -163,6 +163,20 @@ class Chart:
         return np.maximum.reduce(np.abs(u[self.curved]), initial=1e-300)
 
 
+def trusted_range(surface: Surface, inside: float) -> tuple[float, float]:
+    """How far towards each bound a function of one variable is more than rounding error."""
+    chart, ends = Chart(surface, np.array([inside])), [surface.low.item(), surface.high.item()]
+    for side, sign in enumerate((-1, 1) if chart.curved.item() else ()):
+        u = sign * np.arange(50.0)[:, None] + 1.1e-5 * np.arange(5)
+        values = chart.point(u.reshape(-1, 1))
+        heights = surface.heights(values).reshape(u.shape)
+        noisy = np.abs(np.diff(heights, 3)).max(axis=1) > 1e-6 + 1e-10 * np.abs(heights[:, 0])
+        noisy = noisy[:-1] & noisy[1:]  # A corner is rough at one place only.
+        if noisy.any():
+            ends[side] = values.item(5 * noisy.argmax())
+    return ends[0], ends[1]
+
+
 def holding(function: Heights, theta: Array, free: list[int]) -> Heights:
     """A function of all the entries of theta as one of only the `free` entries."""
 

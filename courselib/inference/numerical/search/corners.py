@@ -134,10 +134,11 @@ def _simplex(stalled: Maximum) -> Maximum:
         steps = calibrate(chart, height, steps)
         if level := plateau(chart, height, steps):
             return level
-        if gain <= 1e3 * rounding(height):
-            # Over steps too short for a true change to show, any change is noise.
-            changes = np.abs(chart.heights(1e-4 * np.vstack([steps.T, -steps.T])) - height)
-            if changes[np.isfinite(changes)].max(initial=0) < 1e-5:
+        # Over steps too short for a true change to show, any change is noise.
+        changes = np.abs(chart.heights(1e-5 * np.vstack([steps.T, -steps.T])) - height)
+        noise = changes[np.isfinite(changes)].max(initial=0)
+        if gain <= 1e3 * rounding(height) + 3 * noise:
+            if noise < 1e-5:
                 return Maximum(surface, theta, height, Kind.CORNER)
             break
     raise ConvergenceError(

@@ -1,0 +1,126 @@
+"""The whole posterior of one parameter, for any prior."""
+
+import math
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..inputs import Array, ConvergenceError, UndefinedError
+from ..likelihood import Likelihood
+from ..likelihood.estimate import Params
+from ..model import Model, likelihood_of
+from ..numerical.integration.distribution import Distribution
+from ..numerical.surface import along_axis, trusted_range
+from .priors import as_priors, bounds_under
+
+
+class Posterior(Distribution):
+    """The posterior of one parameter, with the methods of a frozen SciPy distribution."""
+
+    def __repr__(self) -> str:
+        low, high = self.interval()
+        return (
+            f"Posterior: median = {self.median():.6g}, "
+            f"95% credible interval = ({low:.4g}, {high:.4g})"
+        )
+
+
+def posterior(model: Model, data: ArrayLike, prior: Any, fixed: Params | None = None) -> Any:
+    """Likelihood times prior, scaled to have area 1, for a model with one free parameter.
+
+    `prior` is a frozen SciPy distribution, or a function that gives the log of its density up
+    to a constant. The result has `mean()`, and `interval(level)` is the credible interval.
+
+    >>> from scipy import stats
+    >>> import courselib as cl
+    >>> belief = posterior(cl.bernoulli, [1, 0, 0, 1, 1], prior=stats.triang(0.5))
+    >>> round(belief.mean(), 4), [round(end, 3) for end in belief.interval(0.9)]
+    (0.5471, [0.303, 0.789])
+    """
+    likelihood = likelihood_of(model, data)
+    fixed = {} if fixed is None else model.check(fixed)
+    name = _only_free_parameter(model, fixed)
+    prior = prior[name] if isinstance(prior, Mapping) and list(prior) == [name] else prior
+    point, position = likelihood.vector({**fixed, name: 0}), model.names.index(name)
+
+    def loglik(values: Array) -> Array:
+        return likelihood.loglik_on_grid(along_axis(point, position, values))
+
+    if hasattr(getattr(prior, "dist", prior), "nnlf") and hasattr(prior, "pmf"):
+        return _discrete_posterior(loglik, prior, *model.bounds[name])
+    if callable(prior) and not hasattr(prior, "logpdf"):
+        log_prior, (low, high), landmarks = _on_arrays(prior), model.bounds[name], [0.0]
+    else:
+        low, high = bounds_under(model, as_priors(model, {name: prior}))[name]
+        log_prior, landmarks = prior.logpdf, [float(prior.median())]
+    with suppress(UndefinedError, ConvergenceError):
+        top = likelihood.argmax(fixed)
+        landmarks += [each[name] for each in (top, *top.other_maxima[:8])]
+    trusted = _trusted_range(likelihood, point, position, landmarks[::-1])
+    return Posterior(lambda t: loglik(t.clip(*trusted)) + log_prior(t), low, high, landmarks)
+
+
+def _only_free_parameter(model: Model, fixed: Params) -> str:
+    free = [name for name in model.names if name not in fixed]
+    if len(free) != 1:
+        raise ValueError(
+            f"posterior needs exactly one free parameter, not {len(free)}. Hold all but one of "
+            f"{', '.join(model.names)} with fixed=, or use map_estimate."
+        )
+    return free[0]
+
+
+def _trusted_range(
+    likelihood: Likelihood, point: Array, position: int, landmarks: list[float]
+) -> tuple[float, float]:
+    """Beyond this a user's formula gives only rounding error, so its last good value stands in."""
+    if not likelihood.searches:
+        return -math.inf, math.inf
+    surface = likelihood.surface.holding(point, [position])
+    plain = likelihood.landmarks.options(surface.low.item(), surface.high.item())
+    inside = [value for value in landmarks + plain if surface.low < value < surface.high]
+    with np.errstate(all="ignore"):
+        return trusted_range(surface, inside[0])
+
+
+def _discrete_posterior(
+    loglik: Callable[[Array], Array], prior: Any, low: float, high: float
+) -> Any:
+    """A sum over the prior's values, taken ever further until the rest have no weight."""
+    from scipy import stats
+
+    first, last = prior.support()
+    listed = getattr(getattr(prior, "dist", prior), "xk", None)
+    for reach in 16 ** np.arange(2, 6):
+        values = np.arange(
+            max(first, prior.median() - reach), min(last, prior.median() + reach) + 1
+        )
+        values = values if listed is None else listed + (first - listed[0])
+        heights, allowed = np.full(len(values), -math.inf), (low <= values) & (values <= high)
+        heights[allowed] = loglik(values[allowed]) + prior.logpmf(values[allowed])
+        unfinished = [
+            heights[j] >= heights.max() - 30
+            for j, end in ((0, first), (-1, last))
+            if values[j] != end
+        ]
+        if listed is not None or not any(unfinished):
+            if heights.max() == -math.inf:
+                raise UndefinedError("The data are impossible wherever the prior has mass.")
+            weights = np.exp(heights - heights.max())
+            return stats.rv_discrete(
+                values=(values[weights > 0], weights[weights > 0] / weights.sum())
+            )
+    raise ConvergenceError("The posterior spreads over too many values: use a continuous prior.")
+
+
+def _on_arrays(function: Callable[[Any], Any]) -> Callable[[Array], Array]:
+    def on_array(values: Array) -> Array:
+        try:
+            return np.broadcast_to(function(values), values.shape)
+        except (TypeError, ValueError):  # It was written for one number, with `if` or math.log.
+            return np.array([function(value) for value in values], dtype=float)
+
+    return on_array
