@@ -39,19 +39,16 @@ def expected_derivatives(
     inward = surface.inward(point)
     slope = np.where(inward, 1, Chart(surface, point, np.arange(len(point))).slope())
     # From one side the steps must start longer, and longer still to rise above any noise there.
-    for length, levels in [(32, 6), (256, 7)] if inward.any() else [(4, 3)]:
+    for length, levels in [(32, 6), (256, 9)] if inward.any() else [(4, 3)]:
         around = SlopeStencil(point, length * slope[:, None] * steps, levels, inward)
         score, error = around.slopes(surface.heights(around.points))
-        if error < 1e-7:
-            break
-    whole = np.tile(likelihood.vector(theta), (len(around.points), 1))
-    whole[:, likelihood.positions(free)] = around.points
-
-    for response in _responses(likelihood, theta, whole[0]):
-        for outcomes in response.candidates():
-            information = _variance_of_score(response, outcomes, around, whole)
-            if information is not None and error**2 < 1e-8 * information.diagonal().min():
-                return Derivatives(score[:, 0], information, around.steps)
+        whole = np.tile(likelihood.vector(theta), (len(around.points), 1))
+        whole[:, likelihood.positions(free)] = around.points
+        for response in _responses(likelihood, theta, whole[-1]):
+            for outcomes in response.candidates():
+                information = _variance_of_score(response, outcomes, around, whole)
+                if information is not None and error**2 < 1e-8 * information.diagonal().min():
+                    return Derivatives(score[:, 0], information, around.steps)
     return None
 
 

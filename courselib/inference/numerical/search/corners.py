@@ -138,6 +138,11 @@ def _simplex(stalled: Maximum) -> Maximum:
         changes = np.abs(chart.heights(1e-5 * np.vstack([steps.T, -steps.T])) - height)
         noise = changes[np.isfinite(changes)].max(initial=0)
         if gain <= 1e3 * rounding(height) + 3 * noise:
+            if (
+                noise == 0
+                and (chart.heights(1e-2 * np.vstack([steps.T, -steps.T])) == height).all()
+            ):
+                return Maximum(surface, theta, height, Kind.PLATEAU)
             if noise < 1e-5:
                 return Maximum(surface, theta, height, Kind.CORNER)
             break
