@@ -230,3 +230,15 @@ def test_the_labels_of_an_uneven_mixture_are_tried_both_ways():
         x = np.repeat([few, many], [10, 30]) + np.tile([-1, 1], 20)
         fit = cl.mle(cl.Model(logpdf, {"a": REAL, "b": REAL}), x)
         assert fit.params == pytest.approx({"a": few, "b": many}, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_parameters_that_only_the_support_identifies_are_identified(seed):
+    x = np.random.default_rng(seed).uniform(8, 13, 40)
+    model = cl.Model(
+        lambda x, m, h: np.where(abs(x - m) <= h, -np.log(2 * h), -np.inf),
+        {"m": REAL, "h": POSITIVE},
+    )
+    assert cl.mle(model, x).params == pytest.approx(
+        {"m": (x.min() + x.max()) / 2, "h": np.ptp(x) / 2}
+    )

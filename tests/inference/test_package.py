@@ -48,3 +48,12 @@ def test_public_names_are_listed_and_others_are_errors():
     assert {"mle", "datasets", "permutation_test"} <= set(dir(cl))
     with pytest.raises(AttributeError, match="mel"):
         _ = cl.mel
+
+
+def test_every_public_function_and_class_has_a_description():
+    public = [getattr(cl, name) for name in cl.inference.__all__]
+    # A dataclass without a docstring is given its signature as one.
+    undescribed = [
+        e for e in public if callable(e) and (e.__doc__ or e.__name__).startswith(e.__name__)
+    ]
+    assert not undescribed

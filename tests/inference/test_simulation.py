@@ -231,3 +231,14 @@ def test_an_exact_permutation_test_has_an_exact_size():
         (7, 7),
     )
     assert (size.method, size.estimate) == ("exact", pytest.approx(fisher.estimate))
+
+
+def test_an_object_that_holds_a_generator_is_never_exact():
+    class Randomised:
+        def __init__(self):
+            self.coin = np.random.default_rng(0)
+
+        def __call__(self, x):
+            return 0.0 if x.sum() == 3 and self.coin.uniform() < 0.01 else 1.0
+
+    assert cl.rejection_rate(Randomised(), cl.bernoulli, {"p": 0.5}, 5).method == "monte-carlo"

@@ -107,9 +107,15 @@ def _numerical_mode(likelihood: Likelihood, priors: Params, log_posterior: Any) 
     search = Search(likelihood, {}, log_prior, bounds)
     first = search.run(_maximum_if_any(likelihood), everywhere=not likelihood.model.start)
     medians = {name: float(prior.median()) for name, prior in priors.items()}
-    second = search.run(first | medians, everywhere=False)
+    mode, ends = first, [likelihood.vector(each) for each in (first | medians, first)]
     with np.errstate(all="ignore"):
-        mode = second if log_posterior(second) > log_posterior(first) + 1e-9 else first
+        between = ends[0] + np.linspace(0, 1, 17)[:, None] * (ends[1] - ends[0])
+        if (
+            first.no_maximum
+            or not (np.diff(likelihood.logliks(between) + log_prior(between)) > 0).all()
+        ):
+            second = search.run(first | medians, everywhere=False)
+            mode = second if log_posterior(second) > log_posterior(first) + 1e-9 else first
     # An infinite density is a mode when it is the prior's doing, as with Beta(0.5, 0.5).
     if mode.fails_by(Cause.UNBOUNDED) and math.inf in (
         _log_prior(priors[k], mode[k]) for k in priors

@@ -18,8 +18,8 @@ def as_priors(model: Model, prior: Any) -> dict[str, Any]:
         raise ValueError("The prior is empty. With no prior, use mle.")
     for name, each in priors.items():
         try:
-            valid = callable(each.logpdf) and np.shape(each.support()) == (2,)
-            valid = valid and not np.isnan(each.support()).any()
+            valid = callable(each.logpdf) and np.shape(support := each.support()) == (2,)
+            valid = valid and not np.isnan(support).any()
         except (AttributeError, TypeError):
             valid = False
         if not valid:

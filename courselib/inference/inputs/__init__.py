@@ -54,7 +54,7 @@ def as_sample(values: ArrayLike, what: str = "data") -> Array:
     if array.ndim == 1:
         return array
     if array.shape[1:] != (1,):
-        hint = " For (values, seen), use censored(model)." if what == "data" else ""
+        hint = " To fit (values, seen), use censored(model)." if 2 in array.shape else ""
         raise ValueError(
             f"The {what} must be one column of numbers, not of shape {array.shape}.{hint}"
         )

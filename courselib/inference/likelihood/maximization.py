@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
+from copy import copy
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -133,9 +134,13 @@ class Search:
     ) -> list[Maximum] | None:
         """Find the hills on a few observations that stand for the rest, then climb on all."""
         likelihood, landmarks = self.likelihood, self.likelihood.landmarks
+        sketched = copy(landmarks)
+        sketched.values = np.unique(
+            np.asarray(sketch.x)
+        )  # Its corners are at its own observations.
         try:
             rough = maximize(
-                self._surface(sketch.sums, False), landmarks, first, everywhere=everywhere
+                self._surface(sketch.sums, False), sketched, first, everywhere=everywhere
             )
         except Exception:  # It needs all the rows. Any other error will come again without it.
             return None

@@ -133,12 +133,13 @@ class GlmLikelihood(RegressionLikelihood):
             R = np.linalg.qr(Q * np.sqrt(variance)[:, None], mode="r")
         if not (np.isfinite(R).all() and np.diag(R).all()):
             raise UndefinedError("The information is singular at these coefficients. Use lr_test.")
-        if np.linalg.cond(R) > 1e6:  # The rows that count are a speck in Q: measure them afresh.
-            T = T @ np.linalg.inv(R)
-            Q = double_product(self.design.X[:, self.positions(free)], T)
-            R = np.linalg.qr(Q * np.sqrt(variance)[:, None], mode="r")
-        # In these directions the information X' W X is the identity.
         whitener = np.linalg.inv(R)
+        if np.abs(R).max() * np.abs(whitener).max() > 1e5:
+            # The rows that count are a speck in Q: measure them afresh.
+            T = T @ whitener
+            Q = double_product(self.design.X[:, self.positions(free)], T)
+            whitener = np.linalg.inv(np.linalg.qr(Q * np.sqrt(variance)[:, None], mode="r"))
+        # In these directions the information X' W X is the identity.
         return Derivatives(whitener.T @ (Q.T @ residual), np.eye(len(R)), T @ whitener)
 
     def observation_scores(self, theta: Params, free: Sequence[str], directions: Array) -> Array:

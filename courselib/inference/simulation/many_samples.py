@@ -168,7 +168,9 @@ def _look_inside(function: Any) -> tuple[bool, bool]:
         if isinstance(each, partial):
             pending += [each.func, *each.args, *each.keywords.values()]
         elif isinstance(each, MethodType):
-            pending.append(each.__func__)
+            pending += [each.__func__, *getattr(each.__self__, "__dict__", {}).values()]
+        elif isinstance(type(each).__dict__.get("__call__"), FunctionType):
+            pending.append(each.__call__)
         elif isinstance(each, FunctionType) and not str(each.__module__).startswith(LIBRARIES):
             codes = list(_with_inner(each.__code__))
             names = {name for code in codes for name in code.co_names}

@@ -121,7 +121,8 @@ def _simplex(stalled: Maximum) -> Maximum:
     origin = np.zeros(len(steps))
     simplex = np.vstack([origin, np.eye(len(steps))])
     options = {"initial_simplex": simplex, "xatol": 1e-8, "fatol": math.inf}
-    for _ in range(12):
+    rng, idle = np.random.default_rng(0), 0
+    for _ in range(20):
 
         def depth(v: Array, chart: Chart = chart, steps: Array = steps) -> float:
             return -chart(steps @ v)
@@ -134,22 +135,36 @@ def _simplex(stalled: Maximum) -> Maximum:
         steps = calibrate(chart, height, steps)
         if level := plateau(chart, height, steps):
             return level
+        both_ways = np.vstack([steps.T, -steps.T])
         # Over steps too short for a true change to show, any change is noise.
-        changes = np.abs(chart.heights(1e-5 * np.vstack([steps.T, -steps.T])) - height)
+        changes = np.abs(chart.heights(1e-5 * both_ways) - height)
         noise = changes[np.isfinite(changes)].max(initial=0)
-        if gain <= 1e3 * rounding(height) + 3 * noise:
-            if (
-                noise == 0
-                and (chart.heights(1e-2 * np.vstack([steps.T, -steps.T])) == height).all()
-            ):
-                return Maximum(surface, theta, height, Kind.PLATEAU)
-            if noise < 1e-5:
-                return Maximum(surface, theta, height, Kind.CORNER)
+        idle = idle + 1 if gain <= 1e3 * rounding(height) + 3 * noise else 0
+        on_edge = (chart.heights(100 * both_ways) == -math.inf).any()
+        if on_edge and len(steps) > 1 and idle < 3:
+            # A simplex flattens against an edge, so start a large one, turned another way.
+            steps = _steps_away_from_edge(chart) @ np.linalg.qr(rng.normal(size=steps.shape)).Q
+        elif idle and noise < 1e-5:
+            is_level = not on_edge and (chart.heights(both_ways / 100) == height).all()
+            return Maximum(surface, theta, height, Kind.PLATEAU if is_level else Kind.CORNER)
+        elif idle:
             break
     raise ConvergenceError(
         "The search for a maximum did not converge: the log-density is too rough or too noisy. "
         "Check it for cancellation, or give the Model a start= near the maximum."
     )
+
+
+def _steps_away_from_edge(chart: Chart) -> Array:
+    """Steps of a size that suits each parameter, which can be told only where it has room."""
+    steps = first_steps(chart)
+    moves = 50 * np.vstack([steps, -steps])
+    heights = chart.heights(moves)
+    lowest = np.where(heights > -math.inf, heights, math.inf).argmin()
+    if heights[lowest] == -math.inf:
+        return steps
+    inside = Chart(chart.surface, chart.point(moves[lowest]), chart.moving)
+    return np.where(chart.curved, 20 * steps, calibrate(inside, heights[lowest], steps))
 
 
 def _middle_of_flat_top(found: Maximum, values: Array) -> Maximum | None:

@@ -296,8 +296,9 @@ def plateau(chart: Chart, height: float, steps: Array) -> Maximum | None:
         3, -1
     )
     rises = np.array([halfway, there]) - height
-    # If the step was cut short by an edge behind, a small change means nothing.
+    # If the step was cut short by an edge behind, or to nothing, a small change means nothing.
     level = (behind > -math.inf) & ((rises > -1e-6) & (rises < 1e-2)).all(axis=0)
+    level &= (np.abs(chart.point(far) - chart.theta) > 1e-11 * np.abs(chart.theta)).any(axis=1)
     if not level.any():
         return None
     first = level.argmax()

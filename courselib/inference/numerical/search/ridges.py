@@ -35,6 +35,8 @@ def flat_ridge(found: Maximum, terms: Heights, starts: list[Array]) -> Maximum |
         best = max(found.height, *(height for height, _ in tops))
         level = [theta for height, theta in tops if height > best - 1e-7 - 1e-13 * abs(best)]
         if len({theta[j] for theta in level}) > 1:
+            if others and not _is_summit(surface, level[0]):
+                return None
             return Maximum(surface, level[0], surface(level[0]), Kind.RIDGE, direction)
     return None
 
@@ -56,6 +58,16 @@ def unseen_direction(surface: Surface, terms: Heights, theta: Array) -> Array | 
     lengths = np.linalg.norm(scores, axis=0)
     _, values, directions = np.linalg.svd(scores / np.where(lengths, lengths, 1), False)
     return directions[-1] if values[-1] < 1e-6 else None
+
+
+def _is_summit(surface: Surface, theta: Array) -> bool:
+    """Whether the way is open and not uphill on every side, as it is not at a support's edge."""
+    chart = Chart(surface, theta)
+    if not len(chart.moving):
+        return True
+    steps = np.diag(_axis_steps(chart))
+    rises = chart.heights(4 * np.vstack([steps, -steps])) - surface(theta)
+    return bool((rises > -math.inf).all() and rises.max() < 1e-2)
 
 
 def _axis_steps(chart: Chart) -> Array:

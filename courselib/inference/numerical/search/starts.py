@@ -165,6 +165,16 @@ def within_support(surface: Surface, theta: Array, landmarks: Landmarks) -> Surf
     outside = np.array([with_entry(theta, j, edge + nudge) for j, edge, nudge in edges])
     low, high, tightened = surface.low.copy(), surface.high.copy(), False
     for (j, edge, nudge), height in zip(edges, surface.heights(outside).tolist(), strict=True):
-        if height == -math.inf and surface(with_entry(theta, j, edge - nudge)) > -math.inf:
+        if height == -math.inf and _is_edge(surface, theta, j, edge, nudge):
             (high if nudge > 0 else low)[j], tightened = edge, True
     return surface.within(low, high) if tightened else surface
+
+
+def _is_edge(surface: Surface, theta: Array, j: int, edge: float, nudge: float) -> bool:
+    """Whether the edge stays put as the others move: that of h in |x - m| < h does not."""
+    room = np.minimum(theta - surface.low, surface.high - theta)
+    moved = theta + 1e-9 * np.minimum(np.abs(theta) + abs(edge), room) * np.sqrt(
+        2 + np.arange(len(theta))
+    )
+    inside, outside = surface.heights(along_axis(moved, j, [edge - nudge, edge + nudge]))
+    return bool(inside > outside == -math.inf)
