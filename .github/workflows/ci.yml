@@ -31,7 +31,6 @@ jobs:
       matrix:
         system: [macos-latest, windows-latest]
     steps:
-      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:

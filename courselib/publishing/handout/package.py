@@ -41,6 +41,10 @@ lab = {lab}
 
 [project.scripts]
 course = "courselib.cli:main"
+
+# With `editables`, Python 3.11 on Windows finds this folder even if its path has an accent in it.
+[tool.hatch.build.targets.wheel]
+dev-mode-exact = true
 """
 _ENVIRONMENT = """\
 name: likelihood
@@ -76,7 +80,7 @@ def set_up_files() -> dict[str, bytes]:
         "LICENSE": _licence(),
         "pyproject.toml": _PYPROJECT.format(
             version=metadata.version("courselib"),
-            needs=json.dumps(needs, indent=4),
+            needs=json.dumps([*needs, "editables>=0.3,<1"], indent=4),
             lab=json.dumps(lab, indent=4),
         ),
         "environment.yml": _ENVIRONMENT.format(
