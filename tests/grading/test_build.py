@@ -1,8 +1,10 @@
 import json
+import re
 import shutil
 
 import pytest
 
+from courselib.checks.key import packed_texts
 from courselib.cli import main
 from courselib.course import Course, CourseError
 from courselib.files import write_atomically
@@ -28,6 +30,13 @@ def edit(path, old, new):
     path.write_text(text.replace(old, new, 1), "utf-8")
 
 
+def released_text(course):
+    """The release, and its keys as anyone could unpack them."""
+    text = course.release(NAME).read_text("utf-8")
+    keys = [packed_texts(packed) for packed in re.findall(r"eN[\w+/]{40,}=*", text)]
+    return "\n".join([text, *(key for each in keys for key in each.values())])
+
+
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     course = make_course(tmp_path_factory.mktemp("built"))
@@ -41,7 +50,7 @@ def course(built, tmp_path):
 
 
 def test_the_release_holds_no_solution_hidden_case_seed_or_mistake_code(built):
-    text = built.release(NAME).read_text("utf-8")
+    text = released_text(built)
     assert "This divides by n - 1" in text
     for secret in ("np.mean", "np.var", "271828", "314159", "squares", "model answer", "BEGIN"):
         assert secret not in text
@@ -93,7 +102,7 @@ def test_drift_is_found_and_a_gap_in_the_tests_is_listed(course):
     with pytest.raises(CourseError, match="differs from its source"):
         run(course, write=False)
     assert any("778" in survivor for survivor in run(course).record.survivors)
-    assert "It divides" in course.release(NAME).read_text("utf-8")
+    assert "It divides" in released_text(course)
 
 
 def test_a_release_that_someone_solved_is_not_handed_out(course):

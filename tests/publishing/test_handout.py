@@ -166,7 +166,7 @@ def test_the_students_package_has_or_requires_all_that_it_imports():
     their_needs = {"cycler", "traitlets"}  # of matplotlib and IPython
     tops = {name.partition(".")[0] for name in imported} - sys.stdlib_module_names
     names = {{"PIL": "pillow"}.get(top, top.lower()) for top in tops}
-    assert names - required - their_needs == {"courselib", "jupyterlab"}
+    assert names - required - their_needs == {"courselib", "jupyterlab", "nbgrader"}  # for lab
 
 
 def test_nbgitpuller_brings_updates_and_leaves_answers_as_they_are(course, tmp_path):
