@@ -937,7 +937,7 @@ def shuffles_a_copy(labels, blocks, n_shuffles, rng):
 
 @mistake(
     "block_shuffles",
-    "stores one array many times",
+    "every row is the same",
     "Every row is the same. Is one array shuffled again and again, and stored without a copy?",
     lecture="10.6",
 )

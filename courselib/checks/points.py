@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from courselib.checks.cases import Call, Input, Probe
+from courselib.checks.cases import Call, Input
 from courselib.checks.expected import Raised
 from courselib.checks.rules import REFERENCE, RuledOut, explain
 from courselib.checks.subject import Subject, ask, count_calls
@@ -76,7 +76,7 @@ class _Scoring:
         check, trials = self.check, self.check.graded_trials
         first = {name: trials[name][:size] for name, size in check.first_draws.items()}
         passed = {name for name in trials if name in already or self._passes(first[name])}
-        examples = [t for t in check.public_trials if not _is_timed(t)]
+        examples = [t for t in check.public_trials if not t.is_timed]
         passes_examples = len(passed) < len(trials) or self._passes(examples, if_time=True)
         further = [n for n in trials if n in passed - already and len(trials[n]) > len(first[n])]
         share = COSTLY_SHARE if further and self._is_costly() else 1
@@ -137,10 +137,6 @@ class _Scoring:
                 return False
         compared = any(len(labels) > 1 for labels in cases.values())
         return compared or len(set().union(*answers.values())) <= 1
-
-
-def _is_timed(trial: Trial) -> bool:
-    return isinstance(trial.case, Probe) and trial.case.timed
 
 
 def _is_plain_call(trial: Trial) -> bool:

@@ -45,6 +45,10 @@ class Trial:
             return cls(case, Input.KEPT)
         return cls(case, expectation(as_labelled(answer), rtol, atol, case.parts))
 
+    @property
+    def is_timed(self) -> bool:
+        return isinstance(self.case, Probe) and self.case.timed
+
     @cached_property
     def by_label(self) -> bool:
         return has_labels(self.expected) or any(isinstance(p, str) for p in self.case.parts)

@@ -94,3 +94,36 @@ def test_an_unconfigured_nbgrader_gives_the_same_scores(assignment, tmp_path):
     full = sum(cell.points for cell in assignment.with_role(Role.TEST))
     totals = {student: sum(scores.values()) for student, scores in ours.items()}
     assert 0 == totals["blank"] < totals["partial"] < totals["model"] == full
+
+
+def test_a_check_copes_with_what_students_do_to_their_kernel():
+    release = nbformat.read(COURSE.release("ps1_mle"), as_version=4)
+    text = {cell.metadata.nbgrader.grade_id: cell.source for cell in release.cells}
+    check = text["ps1_test_rayleigh_mle"]
+    helper = "def check(x):\n    if min(x) <= 0:\n        raise ValueError\n\n"
+    answer = "def rayleigh_mle(x):\n    check(x)\n    return np.sqrt(np.mean(x**2) / 2)"
+    steps = [
+        (check, "To do: run the cells above"),
+        (text["ps1_setup"], "141 rivers"),
+        (helper + answer + "\nfor case in range(3): pass", ""),
+        (check, "passes all"),
+        ("print(case, check.__name__)", "2 check"),
+        (answer + " +", "SyntaxError"),
+        (check, "SyntaxError in line 3"),
+        ("1 / 0\n" + answer.replace("2)", "3)"), "ZeroDivisionError"),
+        (check, "older version"),
+        (answer.replace("/ 2", "/ 2 / len(x)"), ""),
+        (check, '<a href=\\"../../lectures/02_maximum_likelihood.ipynb#2.3-'),
+    ]
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(s) for s, _ in steps])
+    NotebookClient(notebook, allow_errors=True, kernel_name="python3").execute()
+    for cell, (_, expected) in zip(notebook.cells, steps, strict=True):
+        assert expected in json.dumps(cell.outputs)
+
+
+def test_a_check_cell_is_short_and_the_release_spells_out_no_mistake(assignment):
+    release = answered(assignment, {})
+    tests = [c for c in release.cells if c.cell_type == "code" and c.metadata.nbgrader.grade]
+    assert max(len(cell.source) for cell in tests) < 2000
+    text = "".join(cell.source for cell in release.cells)
+    assert [s.label for s in specimens(assignment) if s.mistake and s.mistake.message in text] == []

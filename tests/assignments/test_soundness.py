@@ -25,9 +25,10 @@ def functions(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_it_is_proved_sound_has_no_surviving_mutant_and_has_not_drifted(name, monkeypatch):
+def test_it_is_proved_sound_has_no_surviving_mutant_and_has_not_drifted(name, monkeypatch, capsys):
     monkeypatch.chdir(COURSE.root)
     assert main(["build", "--check", name]) == 0
+    assert "Note:" not in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("name", NAMES)

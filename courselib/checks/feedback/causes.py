@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from courselib.checks.cases import Call, Input, Probe
+from courselib.checks.cases import Call, Input
 from courselib.checks.expected import Near, Raised, describe
-from courselib.checks.feedback import experiments, form, relations
+from courselib.checks.feedback import experiments, form, relations, tails
 from courselib.checks.feedback.items import Item, Names, Place, is_telling, items, listed
 from courselib.checks.feedback.known import Symptoms, recognise
-from courselib.checks.feedback.search import find_slips
+from courselib.checks.feedback.search import FULL_BUDGET, QUICK_BUDGET, Found, find_slips
 from courselib.checks.feedback.source import Outline
 from courselib.checks.subject import Stopped, ask
 from courselib.checks.trial import TrialResult, UnderTest
@@ -44,7 +44,9 @@ class Diagnosis:
         if wrong and not matches:
             found += self._of_wrong_answers(wrong)
         elif matches:
-            found += self._of_other_items({p for match in matches for _, p in match.explained})
+            # A second slip, in an item that the known mistakes leave alone.
+            places = {place for match in matches for _, place in match.explained}
+            found += [m for place, m in self._relations().items() if place not in places]
         # A crash on all inputs is one fault, not one more for the inputs that must be refused.
         crashes = {r.outcome for r in wrong if isinstance(r.outcome, Raised)}
         if refusals := [r for r in refusals if not r.raised(Exception) or r.outcome not in crashes]:
@@ -56,13 +58,24 @@ class Diagnosis:
             found += self._ask(experiments.changes_input, changed[0].trial) or [changes]
         return tuple(found[:MAX_CAUSES])
 
+    def line_of(self, causes: Sequence[Mistake], known: Sequence[Symptoms]) -> list[str]:
+        """A known mistake's words name no line, so a quick search tries to."""
+        if not causes or causes[0] not in [symptoms.mistake for symptoms in known]:
+            return []
+        has_error = self.outline.raises or any(map(_has_answer, self.failures))
+        slips = self._slips(self.failures, QUICK_BUDGET) if has_error else []
+        return [
+            slip.message for slip in slips[:1] if all(slip.message not in m.message for m in causes)
+        ]
+
     def _of_refusals(self, failures: list[TrialResult]) -> list[Mistake]:
         first = failures[0]
         what = (form.of_error if isinstance(first.outcome, Raised) else form.of_missing_error)(
             first
         )
         what = replace(what, message=f"{first.trial.case.hint} {what.message}".strip())
-        return _joined(what, self._slips(failures) if self.outline.raises else [])
+        slips = self._slips(failures, QUICK_BUDGET) if self.outline.raises else []
+        return [_joined(what, slips[0]) if slips else what]
 
     def _of_wrong_answers(self, failures: list[TrialResult]) -> list[Mistake]:
         first = failures[0]
@@ -72,33 +85,39 @@ class Diagnosis:
             what: Mistake | None = form.of_error(first)
         else:
             what = form.of_answer(first, self.names) or relations.swapped(failures, self.names)
-        related = [] if what else list(self._relations())
-        what = what or next(iter(related), None)
+        related = {} if what else self._relations(fitted=not self._is_special(first))
+        if slips := self._slips(failures, FULL_BUDGET):
+            causes: list[Mistake] = []
+            for slip in slips:
+                own = [related.pop(place) for place in list(related) if place in slip.places]
+                how = what or next(iter(own), None) or (None if causes else self._wrong_item())
+                causes.append(_joined(how, slip))
+                what = None
+            return causes
+        if related:
+            return list(related.values())
         passes_others = any(r.passed and is_telling(r.trial.expected) for r in self.results)
         tried = self._ask(experiments.experiment, first.trial, passes_others)
-        if slips := self._slips(failures):
-            return _joined(what or self._wrong_item(), slips)
-        if tried and not related:
-            return [self._in_special_case(tried[0], first)]
-        if what:
-            return [what if related else self._in_special_case(what, first), *related[1:]]
+        if cause := next(iter(tried), what):
+            return [self._in_special_case(cause, first)]
         last_resort = self._unused_argument() or self._special_case(failures) or self._wrong_item()
         return [last_resort] if last_resort else []
 
-    def _of_other_items(self, explained: set[Place]) -> list[Mistake]:
-        """A second slip, in an item that a known mistake leaves alone."""
-        return [] if None in explained else list(self._relations(skipping=explained))
-
-    def _relations(self, skipping: set[Place] | None = None) -> Iterator[Mistake]:
-        """Later items often follow from an earlier one, so a wrong first item needs its own."""
+    def _relations(self, fitted: bool = True) -> dict[Place, Mistake]:
+        """How each wrong item is related to the right one, where it is."""
+        found: dict[Place, Mistake] = {}
+        earlier_are_right = True
         for place, column in self._columns().items():
-            wrong = [item for item in column if not item.passed]
-            if wrong and place not in (skipping or ()):
+            if wrong := [item for item in column if not item.passed]:
                 name = self.names[place]
-                found = relations.relation(column, name, self.outline.parameters)
-                if not (found := found or form.of_range(wrong, name)):
-                    return
-                yield found
+                cause = relations.relation(column, name, self.outline.parameters, fitted)
+                # A p-value that follows from a wrong statistic is no slip of its own.
+                if not cause and earlier_are_right:
+                    cause = tails.other_tail(wrong, name, self.names) or form.of_range(wrong, name)
+                if cause:
+                    found[place] = cause
+                earlier_are_right = False
+        return found
 
     def _columns(self) -> dict[Place, list[Item]]:
         columns = defaultdict(list)
@@ -115,6 +134,10 @@ class Diagnosis:
         columns = {place: column for place, column in self._columns().items() if place is not None}
         right = [place for place, column in columns.items() if all(i.passed for i in column)]
         wrong = [place for place in columns if place not in right]
+        if not right:  # then at least in the example that is shown
+            shown = items(self.failures[0])
+            right = [i.place for i in shown if i.passed and is_telling(i.expected)]
+            wrong = [i.place for i in shown if not i.passed and i.place in columns]
         if not right or not wrong or len(columns) > 8:
             return None
         names, how = self.names, relations.direction(columns[wrong[0]])
@@ -154,33 +177,35 @@ class Diagnosis:
             return Mistake(f"wrong for {only[0]}", f"{text} Here {said}.")
         return None
 
-    def _slips(self, failures: list[TrialResult]) -> list[Mistake]:
-        if self.work.draws:
-            return []
-        tried = [r for r in self.results if not _is_timed(r) and not r.raised(Stopped)]
+    def _slips(self, failures: list[TrialResult], budget: int) -> list[Found]:
+        tried = [r for r in self.results if not r.trial.is_timed and not r.raised(Stopped)]
         targets = [place for place, result in enumerate(tried) if result in failures]
-        return self._ask(find_slips, [result.trial for result in tried], targets)
+        if self.work.draws or not targets:
+            return []
+        trials = [result.trial for result in tried]
+        return list(self._reported(find_slips, trials, targets, budget))
 
     def _ask(self, function: Any, *args: Any) -> list[Mistake]:
-        """Run a step beside the student's code. If that goes wrong, there is only less to say."""
-        found = ask(self.work.subject, function, self.work.name, *args)
-        texts = (each for each in found if isinstance(each, tuple)) if type(found) is list else ()
-        return [Mistake(as_text(t[0], 80), as_text(t[1], 600)) for t in texts if len(t) > 1]
+        return [Mistake(found.name, found.message) for found in self._reported(function, *args)]
+
+    def _reported(self, function: Any, *args: Any) -> Iterator[Found]:
+        """Run a step beside the student's code, whose process may send back anything."""
+        replies = ask(self.work.subject, function, self.work.name, *args)
+        for reply in replies[:MAX_CAUSES] if isinstance(replies, list) else ():
+            match reply:
+                case [str(name), str(text), places]:
+                    places = places if isinstance(places, list) else []
+                    places = [place for place in places if isinstance(place, int | str | None)]
+                    yield Found(as_text(name, 80), as_text(text, 600), places)
 
 
-def _joined(what: Mistake | None, slips: list[Mistake]) -> list[Mistake]:
+def _joined(what: Mistake | None, slip: Found) -> Mistake:
     """What is wrong and where, as one cause."""
-    if not what or not slips:
-        return [what] if what else slips
-    return [replace(slips[0], message=f"{what.message} {slips[0].message}"), *slips[1:]]
+    return Mistake(slip.name, f"{what.message} {slip.message}" if what else slip.message)
 
 
 def _has_answer(result: TrialResult) -> bool:
     return not isinstance(result.trial.expected, Raised | Input)
-
-
-def _is_timed(result: TrialResult) -> bool:
-    return isinstance(result.trial.case, Probe) and result.trial.case.timed
 
 
 def _settings(result: TrialResult) -> set[str]:

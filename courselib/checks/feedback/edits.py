@@ -189,6 +189,12 @@ class Editor:
                 yield from ((Slip.TOLERANCE, node, other) for other in ("0", "1e-13", "1e-7"))
             case ast.Constant(bool(value)):
                 yield Slip.LOGIC, node, str(not value)
+            case ast.Return(ast.Constant() | ast.UnaryOp() | ast.Attribute() as fixed):
+                for other in ("0", "1", f"{NUMPY}.inf", f"-{NUMPY}.inf"):
+                    yield Slip.EDGE_VALUE, fixed, other
+        if self._is_end_of_range(node):
+            for other in (f"{code(node)} + 1", f"{code(node)} - 1", "0"):
+                yield Slip.RANGE, node, other
 
     def _operators(self, node: ast.AST) -> Iterator[Change]:
         code = self._code
@@ -253,7 +259,11 @@ class Editor:
     def _constants(self, node: ast.AST) -> Iterator[Change]:
         if not isinstance(node, ast.Constant) or isinstance(node.value, bool):
             return
-        value = node.value
+        value, parent = node.value, self._parents[node]
+        match parent:
+            case ast.BinOp(base, ast.Pow(), exponent) if exponent is node:
+                for other in (1, 2, 0.5, 3, -1):
+                    yield Slip.POWER, parent, f"({self._code(base)}) ** {other}"
         if isinstance(value, int | float | str):
             yield from ((Slip.FIXED, node, name) for name in self._parameters)
         if isinstance(value, int | float):
@@ -327,6 +337,7 @@ class Editor:
             for slip, node, new in changes(each):
                 if slip is not Slip.GROUPING and _bare(new) == _bare(self._code(node)):
                     continue
+                slip = Slip.RANGE if self._is_end_of_range(node) else slip
                 code = self._pointed_at(slip, node, new)
                 yield Edit(slip, node.lineno, code, self._with(new, [node]))
                 # The same slip is often made wherever the same thing is written.
@@ -431,6 +442,11 @@ class Editor:
         is_data = not callable(value) and not isinstance(value, ModuleType)
         is_function = callable(value) and getattr(value, "__globals__", None) is self.namespace
         return (is_data or is_function) and all(name != bound for bound, _ in self._bindings)
+
+    def _is_end_of_range(self, node: ast.AST) -> bool:
+        parent = self._parents.get(node)
+        is_argument = _called(parent) in ("range", "arange") and node is not parent.func  # type: ignore[arg-type,union-attr]
+        return is_argument or isinstance(parent, ast.Slice)
 
     def _is_target(self, node: ast.AST) -> bool:
         return isinstance(getattr(node, "ctx", None), ast.Store)

@@ -174,7 +174,8 @@ def _optimiser(replay: Replay, result: TrialResult, passes_others: bool) -> Mist
         if start is not None and start.size == got.size and np.allclose(got, start, 1e-4, 0):
             text = "The answer is still the starting value: the search does not move from it."
             return Mistake("search does not move", text)
-    if not passes_others:
+    given = (as_numbers(value) for value in getattr(result.trial.case, "values", ()))
+    if not passes_others or any(v is not None and np.isnan(v).any() for v in (got, *given)):
         return None
     return Mistake(
         "search stops short",

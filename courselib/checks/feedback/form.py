@@ -15,9 +15,10 @@ from courselib.checks.trial import TrialResult
 from courselib.checks.values import Opaque, as_numbers, show
 from courselib.checks.verdict import Mistake
 
+P_VALUE = r"\bp[- _]?val"
 # What the statistical name of an item says of its range.
 _RANGES = (
-    (r"p[- _]?val|probabilit", 0, 1, "lie between 0 and 1"),
+    (f"{P_VALUE}|probabilit", 0, 1, "lie between 0 and 1"),
     (r"\bdf\b|degrees of freedom", 1, np.inf, "be at least 1"),
     (r"variance|sigma2|standard error|\bse\b", 0, np.inf, "not be negative"),
 )

@@ -52,7 +52,8 @@ def why_undefined(
     namespace: dict[str, Any], name: str, only_errors: bool
 ) -> tuple[str, str] | None:
     """The name and the words of a cause."""
-    if error := _syntax_error(_latest_cell(namespace, name)):
+    defines = rf"def +{re.escape(name)}\b|{re.escape(name)} *=(?!=)"
+    if error := _syntax_error(_latest_cell(namespace, defines)):
         return "syntax error", f"The cell that defines it has {error}."
     if only_errors:
         return None
@@ -65,18 +66,19 @@ def why_undefined(
 def why_stale(namespace: dict[str, Any], name: str) -> str | None:
     """Why the kernel holds an older version of a function than the one that was last run."""
     for part in definitions(namespace, name):
-        cell = _latest_cell(namespace, part.name)
+        cell = _latest_cell(namespace, rf"def +{re.escape(part.name)}\b")
         older = "The kernel still has an older version, which was not checked."
         if error := _syntax_error(cell):
             return f"The cell that defines {part.name} has {error}. {older}"
-        if cell and "".join(part.text.split()) not in "".join(_as_python(cell).split()):
+        is_def = isinstance(part.tree.body[0], ast.FunctionDef)
+        if is_def and cell and "".join(part.text.split()) not in "".join(_as_python(cell).split()):
             return f"The cell that defines {part.name} stopped before it got that far. {older}"
     return None
 
 
-def _latest_cell(namespace: dict[str, Any], name: str) -> str:
-    defines = re.compile(rf"^(def +{re.escape(name)}\b|{re.escape(name)} *=(?!=))", re.MULTILINE)
-    return next((cell for cell in reversed(cells_run(namespace)) if defines.search(cell)), "")
+def _latest_cell(namespace: dict[str, Any], line_start: str) -> str:
+    line = re.compile(f"^({line_start})", re.MULTILINE)
+    return next((cell for cell in reversed(cells_run(namespace)) if line.search(cell)), "")
 
 
 def _as_python(cell: str) -> str:

@@ -75,6 +75,10 @@ def faults(results: Sequence[TrialResult]) -> set[Fault]:
 
 def _match(results: Sequence[TrialResult], symptoms: Symptoms) -> Match | None:
     failed = {i for i, result in enumerate(results) if not result.passed}
+    # A busy machine can fail a timed example, so it counts only where it is the one symptom.
+    timed = {i for i, result in enumerate(results) if result.trial.is_timed}
+    if untimed := {i: outcome for i, outcome in symptoms.outcomes.items() if i not in timed}:
+        symptoms, failed = Symptoms(symptoms.mistake, untimed), failed - timed
     if not symptoms.outcomes.keys() <= failed:
         return None
     hits, telling = set(), set()

@@ -76,8 +76,8 @@ def _as_html(check: Check, verdict: Verdict) -> str:
         text = f"{title}<br>{code_spans(mistake.message)} {_reading(check, mistake.lecture)}"
         blocks.append(f'<div style="{_BOX.format("#e69f00")}">{text}</div>')
     for message in verdict.messages[1:]:
-        tag = f'pre style="{_TRIAL}"' if "\n" in message else "p"
-        inner = f"<{tag}>{html.escape(message)}</{tag.split()[0]}>"
+        lines = f'<pre style="{_TRIAL}">{html.escape(message)}</pre>'
+        inner = lines if "\n" in message else code_spans(message)
         blocks.append(f'<div style="{_BOX.format("#999")}">{inner}</div>')
     if verdict.messages and not any(mistake.lecture for mistake in verdict.mistakes):
         blocks.append(f"<p>{_reading(check, check.lecture)}</p>")

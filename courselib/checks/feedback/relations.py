@@ -12,7 +12,7 @@ from courselib.checks.cases import Call
 from courselib.checks.expected import matches
 from courselib.checks.feedback.items import Item, Names, is_telling, length, listed
 from courselib.checks.trial import TrialResult
-from courselib.checks.values import as_numbers
+from courselib.checks.values import as_numbers, show
 from courselib.checks.verdict import Mistake
 
 Quantities = dict[str, float]  # of one example, by what the student would call them
@@ -82,14 +82,20 @@ def swapped(results: Sequence[TrialResult], names: Names) -> Mistake | None:
     return None
 
 
-def relation(column: Sequence[Item], name: str, parameters: Sequence[str]) -> Mistake | None:
-    """`column` is one item of the answer, over all the examples."""
+def relation(
+    column: Sequence[Item], name: str, parameters: Sequence[str], fitted: bool = True
+) -> Mistake | None:
+    """`column` is one item of the answer, over all the examples.
+
+    Without `fitted`, no constant is taken from the examples: special cases share them by chance.
+    """
     wrong = [item for item in column if _is_finite(item) and not item.passed]
     if not wrong:
         return None
     with np.errstate(all="ignore"):
         quantities = {item: _quantities(item, parameters) for item in wrong}
-        for each in (*_PLAIN, *_roundings(wrong), *_fitted(wrong, quantities), *_orders(wrong)):
+        others = _fitted(wrong, quantities) if fitted else ()
+        for each in (*_PLAIN, *_roundings(wrong), *others, *_orders(wrong)):
             hits = [item for item in wrong if _holds(each, item, quantities[item])]
             if _is_beyond_chance(each, hits, wrong):
                 where = (
@@ -127,7 +133,7 @@ def _holds(relation: Relation, item: Item, quantities: Quantities) -> bool:
 
 def _is_beyond_chance(relation: Relation, hits: Sequence[Item], wrong: Sequence[Item]) -> bool:
     # 1 - r, exp(r) and others turn every tiny r into the same number, as many faults do.
-    distinct = {item.numbers.tobytes(): item for item in hits}.values()
+    distinct = {show(item.numbers, 4): item for item in hits}.values()
     telling = [item for item in distinct if _carries_digits(item)]
     # Where the tolerance is loose, two examples often share a fitted constant.
     is_loose = any(np.any(i.expected.high > i.expected.low + 1e-3 * abs(i.numbers)) for i in hits)
@@ -232,11 +238,12 @@ def _quantities(item: Item, parameters: Sequence[str]) -> Quantities:
 
 def _inexact(wrong: Sequence[Item], name: str) -> Mistake | None:
     errors = [np.nanmax(np.abs(item.numbers / item.expected.value - 1)) for item in wrong]
-    if not np.all(np.array(errors) < 5e-3) or len(wrong) < 2:
+    allowed = min(np.nanmin((i.expected.high - i.expected.low) / np.abs(i.numbers)) for i in wrong)
+    if not np.all(np.array(errors) < np.clip(20 * allowed, 5e-3, 4e-2)) or len(wrong) < 2:
         return None
     return Mistake(
         f"{name}: not accurate enough",
-        f"Your {name} is close, but off by up to {100 * max(errors):.1g}%, which is more than the "
+        f"Your {name} is close, but off by up to {100 * max(errors):.2g}%, which is more than the "
         "problem allows. Look for an approximation: a rounded number, a small constant that is "
         "added, or a coarse step.",
     )

@@ -98,7 +98,9 @@ def _of_function(
     if failures:
         headline = _headline(check, len(failures), stopped)
         messages = [headline, _clearest(failures).report(check.name)]
-        mistakes = Diagnosis(work, results, shape, names).causes(known)
+        diagnosis = Diagnosis(work, results, shape, names)
+        mistakes = diagnosis.causes(known)
+        messages += diagnosis.line_of(mistakes, known)
     else:
         messages = [f"{check.name} passes the examples, but not every hidden case."]
         mistakes = Diagnosis(work, [*results, *spares], shape, names).causes(())

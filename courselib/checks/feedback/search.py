@@ -5,16 +5,16 @@ It runs beside their code and needs no solution, so it can give none away.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from courselib.checks.feedback.edits import Edit, Editor
 from courselib.checks.feedback.items import Place, is_telling, items
 from courselib.checks.feedback.replay import MAX_STEPS, Replay, unseen
 from courselib.checks.feedback.source import Definition, definitions
 from courselib.checks.trial import Trial, TrialResult
-from courselib.checks.verdict import Mistake
 
-BUDGET = 500_000  # steps for the whole search, which is about a second
+# Steps for a whole search: about a second, or a moment where the cause is known already.
+FULL_BUDGET, QUICK_BUDGET = 500_000, 15_000
 MAX_SLIPS = 2
 STEPS_TO_COMPILE = 0.25  # for each character
 
@@ -26,22 +26,34 @@ class Repair:
     part: Definition
     edit: Edit
     results: list[TrialResult]
+    places: list[Place]
+
+
+class Found(NamedTuple):
+    name: str
+    message: str
+    places: list[Place]  # the items of the answer that the edit mends
 
 
 def find_slips(
-    namespace: dict[str, Any], name: str, trials: Sequence[Trial], targets: Sequence[int]
-) -> list[Mistake]:
+    namespace: dict[str, Any],
+    name: str,
+    trials: Sequence[Trial],
+    targets: Sequence[int],
+    budget: int,
+) -> list[Found]:
     """`targets` are the failing trials to mend. No edit may spoil what is right in any trial."""
     if not (parts := definitions(namespace, name)):
         return []
-    found: list[Mistake] = []
+    found: list[Found] = []
     with unseen():
-        search = _Search(Replay(namespace, parts), namespace, trials, targets)
+        search = _Search(Replay(namespace, parts), namespace, trials, targets, budget)
         while len(found) < MAX_SLIPS and (repair := search.next_repair()):
             where = repair.part.quote(repair.edit.line, name)
             advice = repair.edit.slip.advice(repair.edit.code)
-            found.append(Mistake(repair.edit.slip.value[0], f"Look at {where}: {advice}."))
-    return list(dict.fromkeys(found))
+            if (text := f"Look at {where}: {advice}.") not in [each.message for each in found]:
+                found.append(Found(repair.edit.slip.value[0], text, repair.places))
+    return found
 
 
 class _Search:
@@ -51,6 +63,7 @@ class _Search:
         namespace: dict[str, Any],
         trials: Sequence[Trial],
         targets: Sequence[int],
+        budget: int,
     ) -> None:
         self.replay, self.namespace, self.trials = replay, namespace, trials
         self.targets = list(targets)
@@ -64,7 +77,7 @@ class _Search:
         self.cheapest_first = sorted(range(len(trials)), key=costs.__getitem__)
         # Code that crashed early may, once mended, take as long as an optimiser does.
         replay.limit = min(max(3 * max(costs), 30_000), MAX_STEPS)
-        self.end = replay.steps + BUDGET
+        self.end = replay.steps + budget
 
     def next_repair(self) -> Repair | None:
         self.targets = [i for i in self.targets if not self.results[i].passed]
@@ -112,7 +125,9 @@ class _Search:
                     break
                 if self.replay.define(part.name, edit.text) and (results := self._improved()):
                     self.replay.define(part.name, self.texts[part.name])
-                    yield Repair(part, edit, results)
+                    lead = self.targets[0]
+                    gained = _passing(results[lead]) - _passing(self.results[lead])
+                    yield Repair(part, edit, results, sorted(gained, key=str))
             self.replay.define(part.name, self.texts[part.name])
 
     def _improved(self) -> list[TrialResult] | None:

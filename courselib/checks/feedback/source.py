@@ -27,7 +27,7 @@ class Definition:
     def quote(self, line: int, under_test: str) -> str:
         """Where a line of this text is, and what it says."""
         said = self.text.split("\n")[line - 1].strip().replace("`", "'")
-        said = said if len(said) <= 90 else f"{said[:87]}..."
+        said = said if len(said) <= 120 else f"{said[:117]}..."
         within = "" if self.name == under_test else f" of the cell with `{self.name}`"
         return f"line {self.first_line + line - 1}{within}, `{said}`"
 

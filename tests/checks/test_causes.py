@@ -1,0 +1,160 @@
+"""Mistakes that no catalogue holds get a true cause, on a check with nothing authored for it."""
+
+import textwrap
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from courselib.checks import case, untouched
+from courselib.checks.feedback.review import review
+from courselib.checks.verdict import code_spans
+from tests.checks.graded import check_of, student
+
+RIGHT = '''\
+from scipy import stats
+heights = np.array([1.5, 1.7, 2.2])
+def f(x, null):
+    """Return (z, df, pvalue)."""
+    if len(x) < 2:
+        raise ValueError("too few")
+    n = len(x)
+    mean = np.mean(x)
+    total = 0
+    for value in x:
+        total += (value - mean) ** 2
+    se = np.sqrt(total / (n * (n - 1)))
+    z = (mean - null) / se
+    return z, n - 1, 2 * stats.t.sf(abs(z), n - 1)
+'''
+
+
+def reference(x, null):
+    if len(x) < 2:
+        raise ValueError
+    test = stats.ttest_1samp(x, null)
+    return test.statistic, test.df, test.pvalue
+
+
+CHECK = check_of(
+    reference,
+    [
+        case(np.array([2.1, 3.4, 1.9, 5.2]), 1.5),
+        case(np.array([7, 3, 8, 4, 6, 12]), 9.0),
+        case([0.3, 0.9, 0.4], 0.1),
+        case(np.linspace(9, 11, 30), 1.0).because("The p-value is tiny."),
+        case(np.array([4.0]), 1.0).because("One observation is too few."),
+        untouched(np.array([3.0, 1.0, 2.5]), 0.0),
+    ],
+    rtol=1e-6,
+)
+RETURN = "return z, n - 1, 2 * stats.t.sf(abs(z), n - 1)"
+
+
+def causes(old, new, check=CHECK):
+    assert old in RIGHT
+    return review(check, student(RIGHT.replace(old, new))).mistakes
+
+
+def test_right_code_is_told_nothing():
+    assert str(review(CHECK, student(RIGHT))) == ""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "name", "line"),
+    [
+        ("total / (n * (n - 1))", "total / n * (n - 1)", "wrong grouping", 12),
+        ("total / (", "total // (", "// for /", 12),
+        ("(value - mean) ** 2", "(value - mean) ^ 2", "^ for a power", 11),
+        ("total +=", "total =", "overwrites a running total", 11),
+        ("np.mean(x)", "np.mean(heights)", "uses a variable from outside", 8),
+        ("np.mean(x)", "np.median(x)", "wrong function", 8),
+        ("mean - null", "null - mean", "wrong sign", 13),
+        ("(mean - null) / se", "round((mean - null) / se, 4)", "rounds", 13),
+        ("np.sqrt(total / (n * (n - 1)))", "total / (n * (n - 1))", "wrong power", 12),
+        ("abs(z)", "z", "ignores the sign", 14),
+        ("stats.t.sf(abs(z), n - 1)", "(1 - stats.t.cdf(abs(z), n - 1))", "subtracts from 1", 14),
+        ("raise ValueError", "return ValueError", "does not raise the error", 6),
+        ("return z, n - 1,", "return n - 1, z,", "wrong order", 14),
+        ("    n = len(x)", "    x.sort(); n = len(x)", "changes its input", 7),
+    ],
+)
+def test_a_small_slip_is_traced_to_its_line_and_kind(old, new, name, line):
+    (cause,) = causes(old, new)
+    assert cause.name == name
+    assert f"line {line}," in cause.message
+
+
+def test_a_return_inside_the_loop_is_found():
+    check = check_of(lambda x: np.sum(x), [case([1.5, 2.25, 4.1]), case([0.7, 0.2])])
+    cell = "def f(x):\n    s = 0\n    for v in x:\n        s += v\n        return s"
+    assert review(check, student(cell)).mistakes[0].name == "returns inside a loop"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (RETURN, RETURN.replace("return", "print(") + ")", "returns None"),
+        (RETURN, "return z, n - 1", "2 items, but it should be 3 items"),
+        (RETURN, "return {'x': z, 'fun': 0}", "optimiser's whole result"),
+        ("2 * stats.t", "200 * stats.t", "`pvalue` is 100 times the right value"),
+        ("return z, n - 1,", "return z, n - 5,", "`df` is too small by exactly 4"),
+        ("t.sf(abs(z), n - 1)", "norm.sf(abs(z))", "both tails of the normal"),
+        ("np.mean(x)", "x.mean()", "here it is a list"),
+        ("np.mean(x)", "np.mean(data)", "'data' is not defined"),
+        ("len(x) < 2", "False", "must raise a ValueError"),
+        ("def f(x, null)", "def f(x)", "cannot be called as the statement says"),
+    ],
+)
+def test_the_form_of_an_answer_or_its_relation_to_the_right_one_is_put_in_words(old, new, said):
+    assert said in " ".join(cause.message for cause in causes(old, new))
+
+
+def test_two_slips_are_both_found():
+    cell = RIGHT.replace("return z, n - 1, 2 *", "return -z, n - 1,")
+    told = " ".join(cause.message for cause in review(CHECK, student(cell)).mistakes)
+    assert "`z` has the right size but the wrong sign" in told
+    assert "`pvalue` is exactly half the right value" in told
+
+
+def test_an_examples_hint_is_not_given_for_a_fault_that_is_about_something_else():
+    rounded = RIGHT.replace(
+        "2 * stats.t.sf(abs(z), n - 1)", "round(2 * stats.t.sf(abs(z), n - 1), 3)"
+    )
+    told = str(review(CHECK, student(rounded)))
+    assert "rounded to 3 decimals" in told
+    assert "The p-value is tiny" not in told
+
+
+def test_a_cause_points_and_never_gives_the_edit():
+    (cause,) = causes("np.mean(x)", "np.median(x)")
+    assert "np.mean" not in cause.message
+
+
+def test_an_unrelated_answer_gets_no_cause():
+    check = check_of(lambda x: np.std(x), [case([1.5, 2.25, 4.1]), case([0.7, 0.2, 9.0, 3.3])])
+    verdict = review(check, student("def f(x):\n    return np.sin(x[0]) + 7"))
+    assert (verdict.mistakes, bool(verdict.messages)) == ((), True)
+
+
+def test_an_edit_that_never_ends_is_given_up_and_the_notebook_is_left_as_it_was():
+    check = check_of(lambda n: np.sqrt(n), [case(3), case(5)])
+    subject = student(
+        textwrap.dedent("""
+        def f(n):
+            i = 0
+            while i < n:
+                try:
+                    i += 1
+                except:
+                    pass
+            return i + 0.123
+        """)
+    )
+    before = dict(subject.namespace)
+    assert review(check, subject) == review(check, subject)
+    assert subject.namespace == before
+
+
+def test_a_students_code_in_a_message_stays_text():
+    assert code_spans("`a<b` <i>") == "<code>a&lt;b</code> &lt;i&gt;"
