@@ -903,7 +903,7 @@ def shuffles_across_blocks(labels, blocks, n_shuffles, rng):
 
 @mistake(
     "block_shuffles",
-    "reseeds inside the loop",
+    "every shuffle is the same",
     "Every shuffle is the same, whatever the seed. Is a generator made inside the loop, or a copy"
     " shuffled and thrown away?",
     lecture="10.6",
@@ -920,7 +920,7 @@ def shuffles_reseeded(labels, blocks, n_shuffles, rng):
 
 @mistake(
     "block_shuffles",
-    "reseeds inside the loop",
+    "every shuffle is the same",
     "Every shuffle is the same, whatever the seed. Is a generator made inside the loop, or a copy"
     " shuffled and thrown away?",
     lecture="10.6",
@@ -1267,7 +1267,7 @@ def shuffle_test_within_groups(values, labels, blocks, n_shuffles, rng, summary=
 
 @mistake(
     "block_shuffle_test",
-    "reseeds inside the loop",
+    "every shuffle is the same",
     "Either all the shuffles count or none does, as if one shuffle were being repeated.",
     lecture="10.6",
 )

@@ -9,11 +9,13 @@ import numpy as np
 
 from courselib.checks.cases import Call, Input
 from courselib.checks.expected import Near, Raised, describe
-from courselib.checks.feedback import experiments, form, relations, tails
+from courselib.checks.feedback import form, relations, tails
+from courselib.checks.feedback.inspection import experiments
+from courselib.checks.feedback.inspection.search import FULL_BUDGET, QUICK_BUDGET, Found, find_slips
+from courselib.checks.feedback.inspection.slips import Slip
+from courselib.checks.feedback.inspection.source import Outline
 from courselib.checks.feedback.items import Item, Names, Place, is_telling, items, listed
 from courselib.checks.feedback.known import Symptoms, recognise
-from courselib.checks.feedback.search import FULL_BUDGET, QUICK_BUDGET, Found, find_slips
-from courselib.checks.feedback.source import Outline
 from courselib.checks.subject import Stopped, ask
 from courselib.checks.trial import TrialResult, UnderTest
 from courselib.checks.values import as_text
@@ -50,7 +52,7 @@ class Diagnosis:
         # A crash on all inputs is one fault, not one more for the inputs that must be refused.
         crashes = {r.outcome for r in wrong if isinstance(r.outcome, Raised)}
         if refusals := [r for r in refusals if not r.raised(Exception) or r.outcome not in crashes]:
-            found += self._of_refusals(refusals)
+            found += self._of_refusals(refusals, alone=not found)
         if changed:
             changes = Mistake(
                 "changes its input", "This changes the caller's data. Work on a copy."
@@ -68,13 +70,16 @@ class Diagnosis:
             slip.message for slip in slips[:1] if all(slip.message not in m.message for m in causes)
         ]
 
-    def _of_refusals(self, failures: list[TrialResult]) -> list[Mistake]:
+    def _of_refusals(self, failures: list[TrialResult], alone: bool) -> list[Mistake]:
         first = failures[0]
         what = (form.of_error if isinstance(first.outcome, Raised) else form.of_missing_error)(
             first
         )
         what = replace(what, message=f"{first.trial.case.hint} {what.message}".strip())
         slips = self._slips(failures, QUICK_BUDGET) if self.outline.raises else []
+        # A right guard can fail through the other fault, and an edit of it only make up for that.
+        sure = (Slip.NOT_RAISED.value[0], Slip.LOGIC.value[0])
+        slips = [slip for slip in slips if alone or slip.name in sure]
         return [_joined(what, slips[0]) if slips else what]
 
     def _of_wrong_answers(self, failures: list[TrialResult]) -> list[Mistake]:

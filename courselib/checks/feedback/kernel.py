@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from courselib.checks import cases
-from courselib.checks.feedback.source import definitions, own_function
+from courselib.checks.feedback.inspection.source import definitions, own_function
 
 _LENT = {"case": cases.case, "probe": cases.probe, "untouched": cases.untouched, "np": np}
 _OUR_IMPORTS = re.compile(

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from courselib.checks.cases import Case
+from courselib.checks.cases import Case, Input
 from courselib.checks.expected import Near, Raised, close, matches
 from courselib.checks.feedback.items import Place, split
 from courselib.checks.key import from_literal, to_literal
@@ -49,7 +49,6 @@ class Match:
     mistake: Mistake
     explained: frozenset[Fault]
     exact: bool  # it fails the same examples, in the same way
-    telling: bool  # and numbers say so. Many faults end in the same NaN or exception.
 
 
 def recognise(results: Sequence[TrialResult], known: Sequence[Symptoms]) -> list[Match]:
@@ -94,13 +93,19 @@ def _match(results: Sequence[TrialResult], symptoms: Symptoms) -> Match | None:
                 hits.add((i, place))
     same = (matches(results[i].outcome, outcome) for i, outcome in symptoms.outcomes.items())
     if failed == symptoms.outcomes.keys() and all(same):
-        return Match(symptoms.mistake, frozenset(faults(results)), True, bool(telling))
-    # Hardly two faults end in the same ten digits. But one example can agree by chance: of one
+        return Match(symptoms.mistake, frozenset(faults(results)), True)
+    # Many faults end in the same NaN, but hardly two in the same ten digits.
+    # But one example can agree by chance: of one
     # observation, the mean is the maximum too. And two slips can share one of their items.
     places = {place for _, place in telling}
     if not places or not all(_mostly(hits, {f for f in telling if f[1] == p}) for p in places):
         return None
-    return Match(symptoms.mistake, frozenset(hits), False, True)
+    # What else is wrong with those items must be confined to special cases.
+    others = {fault for fault in faults(results) - hits if fault[1] in places}
+    ordinary = (results[i].trial for i, _ in others if not results[i].trial.case.hint)
+    if len(hits & telling) < 2 or any(not isinstance(t.expected, Raised | Input) for t in ordinary):
+        return None
+    return Match(symptoms.mistake, frozenset(hits), False)
 
 
 def _mostly(hits: set[Any], telling: set[Any]) -> bool:

@@ -14,10 +14,10 @@ from courselib.checks.criteria import Form, Options
 from courselib.checks.expected import Raised, describe
 from courselib.checks.feedback import form, relations
 from courselib.checks.feedback.causes import Diagnosis
+from courselib.checks.feedback.inspection.source import Outline, outline
 from courselib.checks.feedback.items import Names, items
 from courselib.checks.feedback.kernel import why_undefined
 from courselib.checks.feedback.known import Symptoms
-from courselib.checks.feedback.source import Outline, outline
 from courselib.checks.labelled import drawing, png
 from courselib.checks.rules import RuledOut, explain
 from courselib.checks.subject import Stopped, Subject, ask, look_up

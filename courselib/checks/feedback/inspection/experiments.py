@@ -9,9 +9,9 @@ import numpy as np
 
 from courselib.checks.cases import Call, unchanged, unpack
 from courselib.checks.expected import Raised
+from courselib.checks.feedback.inspection.replay import OutOfSteps, Replay, numbers_in, unseen
+from courselib.checks.feedback.inspection.source import definitions
 from courselib.checks.feedback.items import is_telling, items
-from courselib.checks.feedback.replay import OutOfSteps, Replay, numbers_in, unseen
-from courselib.checks.feedback.source import definitions
 from courselib.checks.trial import Trial, TrialResult
 from courselib.checks.values import as_numbers, show
 from courselib.checks.verdict import Mistake

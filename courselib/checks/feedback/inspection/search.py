@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from courselib.checks.feedback.edits import Edit, Editor
+from courselib.checks.feedback.inspection.edits import Edit, Editor
+from courselib.checks.feedback.inspection.replay import MAX_STEPS, OutOfSteps, Replay, unseen
+from courselib.checks.feedback.inspection.source import Definition, definitions
 from courselib.checks.feedback.items import Place, is_telling, items
-from courselib.checks.feedback.replay import MAX_STEPS, Replay, unseen
-from courselib.checks.feedback.source import Definition, definitions
 from courselib.checks.trial import Trial, TrialResult
 
 # Steps for a whole search: about a second, or a moment where the cause is known already.
-FULL_BUDGET, QUICK_BUDGET = 500_000, 15_000
+FULL_BUDGET, QUICK_BUDGET = 450_000, 15_000
 MAX_SLIPS = 2
 STEPS_TO_COMPILE = 0.25  # for each character
 
@@ -74,7 +74,10 @@ class _Search:
             before = replay.steps
             self.results.append(replay.attempt(trial))
             costs.append(replay.steps - before)
-        self.cheapest_first = sorted(range(len(trials)), key=costs.__getitem__)
+            if replay.steps > 2 * budget or self.results[-1].raised(OutOfSteps):
+                self.targets = []  # the code is too costly to try many versions of
+                break
+        self.cheapest_first = sorted(range(len(costs)), key=costs.__getitem__)
         # Code that crashed early may, once mended, take as long as an optimiser does.
         replay.limit = min(max(3 * max(costs), 30_000), MAX_STEPS)
         self.end = replay.steps + budget
@@ -93,6 +96,9 @@ class _Search:
         for family in self._families():
             best = None
             for repair in self._repairs(editors, family):
+                # There are so many additions that one will often mend a few examples by chance.
+                if family is Editor.additions and self._left(repair):
+                    continue
                 if best is None or self._left(repair) < self._left(best):
                     best = repair
                 if not self._left(best):
@@ -112,6 +118,7 @@ class _Search:
         yield Editor.substitutions
         yield Editor.removals
         yield Editor.insertions
+        yield Editor.additions
 
     def _is_fragile(self) -> bool:
         right = [r for r in self.results if r.passed and is_telling(r.trial.expected)]

@@ -15,6 +15,18 @@ class Slip(Enum):
     FLOOR_DIVISION = "// for /", "`//` throws away the fraction"
     CARET = "^ for a power", "in Python, `^` is not a power"
     ROUNDS = "rounds", "{} throws digits away"
+    NO_COPY = "changes a shared array", "{} is not a copy, so changing one changes the other"
+    IDENTITY = (
+        "`is` for `==`",
+        "`is` asks whether two things are one object, not whether they are equal",
+    )
+    MASK = "integers used as a mask", "{} holds integers, which do not act as true and false here"
+    ELEMENTWISE = (
+        "divides entry by entry",
+        "{} works entry by entry, which is not a matrix's inverse",
+    )
+    REPEATS = "visits a value more than once", "{} has repeated values, and the loop meets each"
+    CONDITION = "wrong test", "check this condition: what it compares, and with what"
     NO_RETURN = "does not return its value", "this value is worked out, but not returned"
     DISCARDED = "discards a result", "this makes a new value, which is not kept"
     NOT_RAISED = "does not raise the error", "this error is made, but not raised"
@@ -26,7 +38,10 @@ class Slip(Enum):
     OPERATOR = "wrong operator", "check the operation in {}"
     COMPARISON = "wrong comparison", "check which way {} points, and whether equality counts"
     LOGIC = "wrong condition", "check when {} is true: for any or all, for one or both"
-    TOLERANCE = "wrong tolerance", "check {}: how close must two numbers be to count as equal?"
+    TOLERANCE = (
+        "wrong tolerance",
+        "check how far apart {} lets two numbers be and still count as equal",
+    )
     RANGE = "wrong range", "check where this range starts and ends, and what it leaves out"
     EDGE_VALUE = "wrong value in a special case", "{} is not the right answer in that case"
     CONSTANT = "wrong constant", "check the number {}"

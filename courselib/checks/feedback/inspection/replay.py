@@ -14,14 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from courselib.checks.cases import Function
+from courselib.checks.cases import Function, Probe
 from courselib.checks.expected import Raised
-from courselib.checks.feedback.edits import NUMPY
-from courselib.checks.feedback.source import Definition
+from courselib.checks.feedback.inspection.edits import NUMPY
+from courselib.checks.feedback.inspection.source import Definition
 from courselib.checks.subject import hushed_warnings, printing_to
 from courselib.checks.trial import Trial, TrialResult
 
 MAX_STEPS = 200_000  # of one call: the lines of the student's, and the calls of any Python code
+STEPS_OF_A_CALL, STEPS_OF_A_PROBE = 20, 1000  # the work round the function, which is not traced
 _FILE = "<copy of "
 
 
@@ -55,6 +56,7 @@ class Replay:
         return True
 
     def attempt(self, trial: Trial) -> TrialResult:
+        self.steps += STEPS_OF_A_PROBE if isinstance(trial.case, Probe) else STEPS_OF_A_CALL
         try:
             return trial.attempt(self.function)
         except MemoryError as error:
@@ -85,7 +87,7 @@ class Replay:
         return None
 
     def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:
-        self.steps += 1
+        self.steps += 2  # a line often spends its time in NumPy, where nothing is counted
         if self.steps > self._stop_at:
             raise OutOfSteps
         if self.on_line:

@@ -1,16 +1,14 @@
 """Single small edits of a function's text, from the commonest slips to the most far-fetched."""
 
 import ast
-import builtins
 import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import cached_property, partial
-from itertools import accumulate, combinations
-from types import ModuleType
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import combinations
 from typing import Any, NamedTuple
 
-from courselib.checks.feedback.slips import Slip
+from courselib.checks.feedback.inspection.slips import Slip
+from courselib.checks.feedback.inspection.syntax import Syntax, called
 
 NUMPY = "__numpy__"  # an edit finds NumPy under this name, whatever the student calls it
 
@@ -82,21 +80,12 @@ _WRAPPINGS = (
     (Slip.SUM, NUMPY + ".sum({})"),
 )
 _LOOPS = (ast.For, ast.While)
-_FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 
 Change = tuple[Slip, Any, str]  # a node, and the text to put in its place
 
 
-class Editor:
-    """Edits only the statements on `lines`: those that ran for the example that failed."""
-
-    def __init__(self, text: str, lines: Collection[int], namespace: dict[str, Any]) -> None:
-        self.text, self.lines, self.namespace = text, lines, namespace
-        self._bytes = text.encode()  # the tree counts its columns in bytes
-        self._starts = [0, *accumulate(map(len, self._bytes.splitlines(keepends=True)))]
-        self._parents: dict[ast.AST, Any] = {}
-        self._nodes: list[Any] = []
-        self._visit(ast.parse(text))
+class Editor(Syntax):
+    """Each public method gives one family of edits."""
 
     def structural(self) -> Iterator[Edit]:
         """Slips of Python rather than of mathematics. Each is rare, so all are tried first."""
@@ -109,7 +98,13 @@ class Editor:
         return self._edits(self._conditions)
 
     def substitutions(self) -> Iterator[Edit]:
-        for changes in (self._operators, self._calls, self._constants, self._counts):
+        for changes in (
+            self._operators,
+            self._calls,
+            self._constants,
+            self._extra_terms,
+            self._counts,
+        ):
             yield from self._edits(changes)
 
     def removals(self) -> Iterator[Edit]:
@@ -120,7 +115,9 @@ class Editor:
         """Whole values first, as that is where a step is most often forgotten."""
         for whole in (True, False):
             yield from self._edits(partial(self._wrappings, whole=whole))
-        yield from self._edits(self._terms)
+
+    def additions(self) -> Iterator[Edit]:
+        return self._edits(self._terms)
 
     def _misuses(self, node: ast.AST) -> Iterator[Change]:
         code = self._code
@@ -131,7 +128,7 @@ class Editor:
                 yield Slip.CARET, node, code(node).replace("^", "**")
             case ast.BinOp(ast.Constant(1), ast.Sub(), ast.Call(ast.Attribute(attr="cdf")) as call):
                 yield Slip.CANCELLATION, node, code(call).replace(".cdf(", ".sf(")
-            case ast.Call(args=[value, *_]) if _called(node) in _ROUNDING:
+            case ast.Call(args=[value, *_]) if called(node) in _ROUNDING:
                 yield Slip.ROUNDS, node, code(value)
             case ast.Call(ast.Attribute(value, "round")):
                 yield Slip.ROUNDS, node, code(value)
@@ -141,6 +138,24 @@ class Editor:
                 yield Slip.STOPS_EARLY, node, "continue"
             case ast.Assign([ast.Name(name)], value) if self._enclosing(node, _LOOPS):
                 yield Slip.OVERWRITES, node, f"{name} = {name} + ({code(value)})"
+        match node:
+            case ast.Assign([ast.Name()], ast.Name() | ast.Subscript(slice=ast.Slice()) as value):
+                yield Slip.NO_COPY, value, f"{NUMPY}.array({code(value)})"
+            case ast.Assign(_, ast.Call(_, [shared]) as value) if called(value) == "asarray":
+                yield Slip.NO_COPY, value, f"{NUMPY}.array({code(shared)})"
+            case ast.Call(ast.Attribute(attr="append"), [ast.Name() as value]):
+                yield Slip.NO_COPY, value, f"{NUMPY}.array({code(value)})"
+            case ast.Compare(left, [ast.Is() | ast.IsNot() as op], [right]):
+                symbol = "==" if isinstance(op, ast.Is) else "!="
+                yield Slip.IDENTITY, node, f"({code(left)}) {symbol} ({code(right)})"
+            case ast.Subscript(_, ast.Name() as mask) | ast.UnaryOp(
+                ast.Invert(), ast.Name() as mask
+            ):
+                yield Slip.MASK, mask, f"{NUMPY}.asarray({code(mask)}) != 0"
+            case ast.BinOp(ast.Constant(1), ast.Div(), matrix):
+                yield Slip.ELEMENTWISE, node, f"{NUMPY}.linalg.inv({code(matrix)})"
+            case ast.For(iter=ast.Name() as values):
+                yield Slip.REPEATS, values, f"dict.fromkeys({code(values)})"
         match node:
             case ast.Return(ast.Call() as call) | ast.Expr(ast.Call() as call) if _is_error(call):
                 yield Slip.NOT_RAISED, node, f"raise {code(call)}"
@@ -180,10 +195,10 @@ class Editor:
                 yield Slip.LOGIC, node, f"({code(left)}) {other} ({code(right)})"
             case ast.UnaryOp(ast.Not() | ast.Invert(), operand):
                 yield Slip.LOGIC, node, code(operand)
-            case ast.Call(function) if (name := _called(node)) in ("any", "all"):
+            case ast.Call(function) if (name := called(node)) in ("any", "all"):
                 other = code(function)[:-3] + ("all" if name == "any" else "any")
                 yield Slip.LOGIC, node, code(node).replace(code(function), other, 1)
-            case ast.Call(_, [left, right, *_]) if _called(node) in ("isclose", "allclose"):
+            case ast.Call(_, [left, right, *_]) if called(node) in ("isclose", "allclose"):
                 yield Slip.TOLERANCE, node, f"{NUMPY}.all(({code(left)}) == ({code(right)}))"
             case ast.Constant(float(number)) if 0 < number < 1e-3:
                 yield from ((Slip.TOLERANCE, node, other) for other in ("0", "1e-13", "1e-7"))
@@ -227,14 +242,14 @@ class Editor:
             yield f"({left} {outer} {a}) {inner} {b}"
         for call, template in ((node.left, "{0} {1} {3}"), (node.right, "{2} {1} {0}")):
             is_plain = isinstance(call, ast.Call) and len(call.args) == 1 and not call.keywords
-            if is_plain and isinstance(call, ast.Call) and _called(call) != "len":
+            if is_plain and isinstance(call, ast.Call) and called(call) != "len":
                 inside = template.format(f"({self._code(call.args[0])})", outer, left, right)
                 yield f"{self._code(call.func)}({inside})"
 
     def _calls(self, node: ast.AST) -> Iterator[Change]:
         if not isinstance(node, ast.Call):
             return
-        code, name, function = self._code, _called(node), node.func
+        code, name, function = self._code, called(node), node.func
         stem = f"{NUMPY}." if isinstance(function, ast.Name) else code(function)[: -len(name)]
         for family in map(str.split, _FAMILIES):
             for other in family if name in family else ():
@@ -273,7 +288,7 @@ class Editor:
 
     def _counts(self, node: ast.AST) -> Iterator[Change]:
         is_size = isinstance(node, ast.Attribute) and node.attr == "size"
-        if is_size or (isinstance(node, ast.Call) and _called(node) in ("len", "sum")):
+        if is_size or (isinstance(node, ast.Call) and called(node) in ("len", "sum")):
             for name in self._parameters:
                 yield Slip.COUNT, node, f"len({name})"
                 yield Slip.COUNT, node, f"{NUMPY}.sum({name})"
@@ -301,7 +316,7 @@ class Editor:
                     swapped = text[start:a] + text[c:d] + text[b:c] + text[a:b] + text[d:end]
                     yield Slip.ORDER, node, swapped.decode()
 
-    def _removals(self, node: ast.AST) -> Iterator[Change]:
+    def _extra_terms(self, node: ast.AST) -> Iterator[Change]:
         code = self._code
         match node:
             case ast.BinOp(left, op, right):
@@ -311,6 +326,10 @@ class Editor:
                     node,
                     f"{'-' if isinstance(op, ast.Sub) else ''}({code(right)})",
                 )
+
+    def _removals(self, node: ast.AST) -> Iterator[Change]:
+        code = self._code
+        match node:
             case ast.BoolOp(_, values):
                 yield from ((Slip.LOGIC, node, code(value)) for value in values)
             case ast.Call(_, [_, *_] as arguments):
@@ -337,33 +356,23 @@ class Editor:
             for slip, node, new in changes(each):
                 if slip is not Slip.GROUPING and _bare(new) == _bare(self._code(node)):
                     continue
-                slip = Slip.RANGE if self._is_end_of_range(node) else slip
+                slip = self._as_seen(slip, node)
                 code = self._pointed_at(slip, node, new)
                 yield Edit(slip, node.lineno, code, self._with(new, [node]))
                 # The same slip is often made wherever the same thing is written.
                 if len(twins := self._twins.get(self._code(node), [])) > 1 and node is twins[0]:
                     yield Edit(slip, node.lineno, code, self._with(new, twins))
 
-    def _with(self, new: str, nodes: Sequence[ast.AST]) -> str:
-        text = self._bytes
-        for node in sorted(nodes, key=self._span, reverse=True):
-            start, end = self._span(node)
-            padded = new + "\n" * (self._code(node).count("\n") - new.count("\n"))
-            is_value = isinstance(node, ast.expr) and not self._is_target(node)
-            text = text[:start] + (f"({padded})" if is_value else padded).encode() + text[end:]
-        return text.decode()
-
-    @cached_property
-    def _twins(self) -> dict[str, list[ast.expr]]:
-        twins = defaultdict(list)
-        for node in self._nodes:
-            if isinstance(node, ast.expr) and not self._is_target(node):
-                twins[self._code(node)].append(node)
-        return twins
+    def _as_seen(self, slip: Slip, node: ast.AST) -> Slip:
+        """Many different edits mend a range or a condition, so none says which slip it was."""
+        if self._is_end_of_range(node):
+            return Slip.RANGE
+        is_compared = isinstance(self._parents.get(node), ast.Compare)
+        return Slip.CONDITION if is_compared and slip is Slip.CONSTANT else slip
 
     def _pointed_at(self, slip: Slip, node: Any, new: str) -> str:
         if slip in (Slip.ROUNDS, Slip.EXTRA_STEP, Slip.OPTION) and isinstance(node, ast.Call):
-            return _called(node) or self._code(node)
+            return called(node) or self._code(node)
         if slip is Slip.OVERWRITES:
             return self._code(node.targets[0])
         if slip is Slip.EXTRA_TERM:
@@ -378,105 +387,9 @@ class Editor:
             lines[number] = " " * column + lines[number].removeprefix(" " * node.col_offset)
         return Edit(slip, node.lineno, "", "\n".join(lines))
 
-    def _visit(self, node: ast.AST) -> None:
-        """Signatures are given, and what is printed or said in an error is not graded."""
-        for field, value in ast.iter_fields(node):
-            if isinstance(node, _FUNCTIONS) and field != "body":
-                continue
-            for child in value if isinstance(value, list) else [value]:
-                if not isinstance(child, ast.AST) or isinstance(child, ast.JoinedStr):
-                    continue
-                self._parents[child] = node
-                if isinstance(child, ast.stmt) and not self._ran(child):
-                    continue
-                if isinstance(child, ast.stmt | ast.expr) and not isinstance(node, ast.Module):
-                    self._nodes.append(child)
-                said = isinstance(child, ast.Expr) and _called(child.value) == "print"
-                if not said and not isinstance(child, ast.Raise):
-                    self._visit(child)
-
-    def _ran(self, node: ast.stmt) -> bool:
-        return any(line in self.lines for line in range(node.lineno, (node.end_lineno or 0) + 1))
-
-    def _span(self, node: Any) -> tuple[int, int]:
-        start = self._starts[node.lineno - 1] + node.col_offset
-        return start, self._starts[node.end_lineno - 1] + node.end_col_offset
-
-    def _code(self, node: ast.AST) -> str:
-        return self._bytes[slice(*self._span(node))].decode()
-
-    def _enclosing(self, node: ast.AST, kinds: tuple[type, ...]) -> Any:
-        """The nearest such node round this one, within its function."""
-        while node := self._parents.get(node):  # type: ignore[assignment]
-            if isinstance(node, kinds):
-                return node
-            if isinstance(node, _FUNCTIONS):
-                break
-        return None
-
-    @cached_property
-    def _bindings(self) -> list[tuple[str, Any]]:
-        nodes = ast.walk(next(iter(self._parents.values())))
-        found = [
-            (node.arg if isinstance(node, ast.arg) else node.id, node)
-            for node in nodes
-            if isinstance(node, ast.arg) or (isinstance(node, ast.Name) and self._is_target(node))
-        ]
-        return sorted(found, key=lambda pair: (pair[1].lineno, pair[1].col_offset))
-
-    @cached_property
-    def _parameters(self) -> list[str]:
-        return list(dict.fromkeys(n for n, node in self._bindings if isinstance(node, ast.arg)))
-
-    def _in_scope(self, node: Any) -> list[str]:
-        """The variables that have been given a value by then, the latest first."""
-        bound = (name for name, at in reversed(self._bindings) if at.lineno <= node.lineno)
-        return [name for name in dict.fromkeys(bound) if name != "_"]
-
-    def _names_in(self, node: ast.AST) -> list[str]:
-        used = {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
-        return [name for name in self._in_scope(node) if name in used]
-
-    def _is_outside(self, name: str, node: ast.AST) -> bool:
-        value = self.namespace.get(name, builtins)
-        is_data = not callable(value) and not isinstance(value, ModuleType)
-        is_function = callable(value) and getattr(value, "__globals__", None) is self.namespace
-        return (is_data or is_function) and all(name != bound for bound, _ in self._bindings)
-
-    def _is_end_of_range(self, node: ast.AST) -> bool:
-        parent = self._parents.get(node)
-        is_argument = _called(parent) in ("range", "arange") and node is not parent.func  # type: ignore[arg-type,union-attr]
-        return is_argument or isinstance(parent, ast.Slice)
-
-    def _is_target(self, node: ast.AST) -> bool:
-        return isinstance(getattr(node, "ctx", None), ast.Store)
-
-    def _is_value(self, node: ast.AST) -> bool:
-        """Whether it could be a number or an array: not a module, nor a function being called."""
-        parent = self._parents[node]
-        if self._is_target(node) or getattr(parent, "func", None) is node:
-            return False
-        if isinstance(node, ast.Name):
-            return not isinstance(self.namespace.get(node.id), ModuleType)
-        if isinstance(node, ast.Attribute):
-            return not isinstance(parent, ast.Attribute)
-        return isinstance(node, ast.BinOp | ast.Call | ast.Subscript | ast.UnaryOp)
-
-    def _is_whole(self, node: ast.AST) -> bool:
-        parent = self._parents[node]
-        parent = self._parents[parent] if isinstance(parent, ast.Tuple) else parent
-        return isinstance(parent, ast.Assign | ast.AugAssign | ast.Return | ast.Lambda)
-
-
-def _called(node: ast.AST) -> str:
-    match node:
-        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
-            return name
-    return ""
-
 
 def _is_error(call: ast.Call) -> bool:
-    return _called(call).endswith("Error")
+    return called(call).endswith("Error")
 
 
 def _bare(code: str) -> str:

@@ -1,0 +1,1 @@
+"""Reads and reruns the student's own code. All of it runs in the process that holds that code."""
