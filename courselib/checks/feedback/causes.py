@@ -136,7 +136,8 @@ class Diagnosis:
 
     def _wrong_item(self) -> Mistake | None:
         """Which item is wrong, where others are right."""
-        columns = {place: column for place, column in self._columns().items() if place is not None}
+        columns = self._columns()
+        columns.pop(None, None)
         right = [place for place, column in columns.items() if all(i.passed for i in column)]
         wrong = [place for place in columns if place not in right]
         if not right:  # then at least in the example that is shown

@@ -102,10 +102,17 @@ def _match(results: Sequence[TrialResult], symptoms: Symptoms) -> Match | None:
         return None
     # What else is wrong with those items must be confined to special cases.
     others = {fault for fault in faults(results) - hits if fault[1] in places}
-    ordinary = (results[i].trial for i, _ in others if not results[i].trial.case.hint)
-    if len(hits & telling) < 2 or any(not isinstance(t.expected, Raised | Input) for t in ordinary):
+    if len(hits & telling) < 2 or not all(_is_special(results[i]) for i, _ in others):
         return None
     return Match(symptoms.mistake, frozenset(hits), False)
+
+
+def _is_special(failure: TrialResult) -> bool:
+    """A case that its author set apart, or one where the code breaks down and gives no number."""
+    numbers = as_numbers(failure.outcome)
+    is_refusal = isinstance(failure.trial.expected, Raised | Input)
+    breaks_down = numbers is None or not np.isfinite(numbers).all()
+    return bool(failure.trial.case.hint) or is_refusal or breaks_down
 
 
 def _mostly(hits: set[Any], telling: set[Any]) -> bool:
