@@ -78,7 +78,7 @@ def test_a_whole_term(tmp_path, monkeypatch, capsys):
     assert uploaded == {ids[0]: "49", ids[1]: "47.5"}
 
     source = course.source(NAME).read_text("utf-8")
-    source = source.replace("points=7)", "points=9)", 1).replace("points=3)", "points=1)", 1)
+    source = source.replace("points=7,", "points=9,", 1).replace("points=3,", "points=1,", 1)
     course.source(NAME).write_text(source, "utf-8")
     capsys.readouterr()
     run(regrade)

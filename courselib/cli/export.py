@@ -28,15 +28,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from courselib.grading.gradebook import Status
+    from courselib.grading.intake.attempts import AttemptStore
     from courselib.grading.lms.export import export
     from courselib.grading.lms.feedback_zip import pack_feedback
     from courselib.grading.pages.feedback import page_path
     from courselib.grading.pipeline import refresh
+    from courselib.grading.roster.last_gradebook import keep
+    from courselib.grading.settings import Settings
 
     if args.column and not args.into:
         raise CourseError("--column names a column of the file given to --into, so it needs one.")
     course, name = Course.here(), args.assignment
     course.source_folder(name)
+    if args.into:
+        keep(AttemptStore(course, name), args.into, Settings.load(course).students)
     scorecards = refresh(course, name)
     out = args.output or course.root / f"{name}-grades.csv"
     print(export(course, name, scorecards, out, args.into, args.column))

@@ -130,12 +130,14 @@ def _stage_attempt(
             outcome = unpacker.write(file, _unreserved(name, lms), file.path)
         files.append(outcome)
     main = max(names.values(), key=_importance)
+    code = [name for name in names.values() if name.parts[-1].lower().endswith(".py")]
+    time = max(name.time for name in [main, *code])  # the notebook may import what came after it
     attempt = Attempt(
         lms=lms,
         digest=store.digest(main.student, folder),
         saved=max(file.saved for file in names),
         name=main.name,
-        time=main.time,
+        time=time,
         serial=max(name.serial for name in names.values()),
         late=main.late,
         label=main.label,
@@ -145,7 +147,7 @@ def _stage_attempt(
     later = [
         f"{name.parts[-1]} came after the notebook, at {name.time}, and the notebook's time counts"
         for name in names.values()
-        if name.time > main.time
+        if name.time > time
     ]
     return StagedAttempt(attempt, folder, files + unpacker.inner, unpacker.problems + later)
 

@@ -9,6 +9,7 @@ from nbgrader.exchange.default import ExchangeCollect
 from courselib.course import Course, CourseError
 from courselib.grading.gradebook.database import lock
 from courselib.grading.intake.attempts import AttemptStore
+from courselib.grading.intake.exchange import same_submission
 from courselib.grading.intake.times import read_timestamp
 from courselib.grading.settings import Settings
 
@@ -39,9 +40,8 @@ class Collect(ExchangeCollect):
         if not current.exists():
             return True
         submitted = Path(self.inbound_path, record["filename"])
-        secrets = [folder / "submission_secret.txt" for folder in (submitted, current)]
-        if all(map(Path.is_file, secrets)) and secrets[0].read_bytes() == secrets[1].read_bytes():
-            return False  # the same one, whatever the instructor has made of its time
+        if same_submission(submitted, current):
+            return False
         return self.before_duedate or self._time(submitted) > self._time(current)
 
     def _time(self, folder: Path) -> datetime:

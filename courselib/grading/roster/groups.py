@@ -11,8 +11,9 @@ from courselib.grading.intake.attempts import Attempt, AttemptStore
 from courselib.grading.intake.layouts import Lms
 from courselib.grading.roster.class_list import ClassList, Enrolment, squash
 from courselib.grading.roster.lateness import Timing
-from courselib.grading.roster.matching import Identity
+from courselib.grading.roster.matching import Identity, match
 from courselib.grading.roster.student import Directory, Student
+from courselib.grading.roster.worksheet import groups_in
 
 Groups = dict[str, list[Enrolment]]
 _HEADINGS = ("groupname", "group", "groupcode", "groups", "teamname", "team")
@@ -41,6 +42,22 @@ def group_folders(identities: Mapping[str, Identity], groups: Iterable[str]) -> 
         for key, identity in identities.items()
         for called in [squash(identity.name or identity.id)]
         if called in names and identity.lms != Lms.CANVAS
+    }
+
+
+def rows_by_submission(
+    class_list: ClassList, identities: Mapping[str, Identity], told: Mapping[str, str]
+) -> dict[str, list[Enrolment]]:
+    """Its author's row, or for a Moodle group's folder those of all the members."""
+    listed = groups_in(class_list)
+    folders = group_folders(identities, listed.values())
+    matching = match(
+        {i: who for i, who in identities.items() if i not in folders}, class_list, told
+    )
+    if matching.other_worksheet:
+        return {}
+    return {id: [each] for id, each in matching.enrolments.items()} | {
+        id: [each for each in listed if listed[each] == name] for id, name in folders.items()
     }
 
 

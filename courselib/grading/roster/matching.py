@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from courselib.grading.intake.attempts import AttemptStore
 from courselib.grading.intake.layouts import Lms
 from courselib.grading.roster.class_list import ClassList, Enrolment, squash
 
@@ -27,6 +28,11 @@ class Matching:
     notices: list[str] = field(default_factory=list)
     # Moodle numbers participants anew in each assignment, and this file has another's numbers.
     other_worksheet: bool = False
+
+
+def submitters(store: AttemptStore) -> dict[str, Identity]:
+    origins = {id: store.origin(id) for id in store.submitters()}
+    return {id: Identity(id, o.lms, o.name) if o else Identity(id) for id, o in origins.items()}
 
 
 def match(

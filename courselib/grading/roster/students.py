@@ -3,17 +3,19 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
 from courselib.course import Course
 from courselib.files import printable
 from courselib.grading.intake.attempts import Attempt, AttemptStore
+from courselib.grading.intake.exchange import COLLECTOR, passed_over
 from courselib.grading.intake.history import read_history
 from courselib.grading.intake.layouts import Lms
 from courselib.grading.intake.times import TIMESTAMP, read_timestamp
-from courselib.grading.roster import groups, worksheet
+from courselib.grading.roster import groups, last_gradebook, worksheet
 from courselib.grading.roster.class_list import ClassList, Enrolment
 from courselib.grading.roster.lateness import Lateness, Timing, judge
-from courselib.grading.roster.matching import Identity, Matching, match, shares_ids
+from courselib.grading.roster.matching import Identity, Matching, match, shares_ids, submitters
 from courselib.grading.roster.nbgrader_records import NbgraderRecords
 from courselib.grading.roster.student import Directory, Student
 from courselib.grading.settings import Settings
@@ -55,7 +57,13 @@ class _Draft:
         path = self.own.roster or settings.roster
         self.class_list = ClassList.read(path) if path else None
         self.records = NbgraderRecords.read(store.course, store.assignment)
-        self.identities = {id: _identity(id, store.origin(id)) for id in store.submitters()}
+        self.identities = submitters(store)
+        self.gradebook = last_gradebook.read(store)
+        self.gradebook_rows = (
+            groups.rows_by_submission(self.gradebook, self.identities, settings.students)
+            if self.gradebook
+            else {}
+        )
         self.declared = groups.declared_groups(self.own.groups)
         self.moodle_groups = worksheet.groups_in(self.class_list) if self.class_list else {}
         names = [*self.declared, *self.moodle_groups.values()]
@@ -81,6 +89,8 @@ class _Draft:
             name = printable((enrolment and enrolment.name) or identity.name)
             # Without a roster file, course.toml may still give the login that an extension uses.
             aliases = enrolment.aliases if enrolment else (told[id],) if id in told else ()
+            if len(rows := self.gradebook_rows.get(id, [])) == 1 and not enrolment:
+                aliases += rows[0].aliases
             self.students[id] = Student(
                 id, name, aliases=aliases, group=group, is_group=bool(group), identity=identity
             )
@@ -133,24 +143,43 @@ class _Draft:
         attempt, timing = Attempt.read(folder), Timing()
         # With no zone, the LMS's clock is taken to be this computer's.
         clock = zone or datetime.now().astimezone().tzinfo
-        if clock and self.class_list and (rows := self._worksheet_rows(id)):
-            timing = worksheet.timing_in(self.class_list, rows, self.store, id, clock)
-            if worksheet.is_draft(self.class_list, rows[0]):
+        if clock and (found := self._newest_worksheet(id)):
+            sheet, rows = found
+            timing = worksheet.timing_in(sheet, rows, self.store, id, clock, self._dated_by_hand_in)
+            if worksheet.is_draft(sheet, rows[0]):
                 self.notices.append(f"Moodle lists the work of {id} as a draft; it is graded.")
         elif attempt:
             time = datetime.fromisoformat(attempt.time) if attempt.time else None
             flag = attempt.lms if attempt.late else None
             timing = Timing(time and time.replace(tzinfo=clock), flagged_by=flag)
+            if attempt.lms == Lms.BRIGHTSPACE and not time:
+                timing = Timing(
+                    fault="the date in Brightspace's file name cannot be read",
+                    remedy=f"download it with Brightspace set to English, or supply a {TIMESTAMP}",
+                )
         try:
             stamp = read_timestamp(folder, zone)
         except ValueError as error:
             return Timing(fault=f"{TIMESTAMP} {error}", remedy="write it like 2027-02-06 09:30")
         return replace(timing, time=stamp, fault="") if stamp else timing
 
+    @cached_property
+    def _dated_by_hand_in(self) -> bool:
+        return worksheet.dated_by_hand_in(self.store)
+
+    def _newest_worksheet(self, id: str) -> tuple[ClassList, list[Enrolment]] | None:
+        """The roster or the file given to --into, with the rows that speak of this work."""
+        files = [
+            (self.class_list, self._worksheet_rows(id)),
+            (self.gradebook, self.gradebook_rows.get(id, [])),
+        ]
+        lms = self.identities[id].lms
+        sheets = [(f, rows) for f, rows in files if f and rows and f.lms == lms == Lms.MOODLE]
+        return max(sheets, key=lambda pair: pair[0].table.path.stat().st_mtime, default=None)
+
     def _worksheet_rows(self, id: str) -> list[Enrolment]:
         """Of all whose work this is."""
-        moodle = self.class_list and self.class_list.lms == self.identities[id].lms == Lms.MOODLE
-        if not moodle or self.matching.other_worksheet:
+        if self.matching.other_worksheet:
             return []
         if group := self.students[id].group:
             members = [each for each, name in self.moodle_groups.items() if name == group]
@@ -164,7 +193,7 @@ class _Draft:
         sharing = defaultdict(list)
         for student in self.students.values():
             sharing[student.graded_as].append(student)
-        untimed = 0
+        untimed, outdated = 0, passed_over(self.store, self.settings.timezone)
         for id in self.identities.keys() & sharing.keys():
             members, timing = sharing[id], self.timings[id]
             # One member's extension is the whole group's.
@@ -174,6 +203,11 @@ class _Draft:
                 lateness = Lateness(
                     doubt=f"the group handed in different work as {some(versions)}: "
                     "remove all of those folders but one"
+                )
+            elif id in outdated:
+                lateness = Lateness(
+                    doubt="the exchange has a later submission: add the line "
+                    f"`{COLLECTOR}` to nbgrader_config.py, then collect and grade again"
                 )
             elif extended and lateness.late and not timing.time:
                 note = f"{lateness.note}; has an extension to {extended:%Y-%m-%d %H:%M}"
@@ -200,7 +234,3 @@ class _Draft:
                     f"course.toml gives {key!r} an extension, but nobody here goes by that."
                 )
         return extensions
-
-
-def _identity(id: str, origin: Attempt | None) -> Identity:
-    return Identity(id, origin.lms, origin.name) if origin else Identity(id)

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 
 from courselib.grading.intake.attempts import RECORD, Attempt, AttemptStore
+from courselib.grading.intake.history import read_history
 from courselib.grading.intake.layouts import Lms
 from courselib.grading.intake.times import TIMESTAMP, read_time
 from courselib.grading.roster.class_list import ClassList, Enrolment, worksheet_maximum
@@ -41,14 +42,33 @@ def is_locked(worksheet: ClassList, enrolment: Enrolment) -> bool:
     return worksheet.cell(enrolment, "gradecanbechanged").lower() == "no"
 
 
+def dated_by_hand_in(store: AttemptStore) -> bool:
+    """Whether work that came in one download bears dates too far apart to be the download's."""
+    seen: set[tuple[str, str]] = set()
+    for download in read_history(store):
+        new = {(id, keys[-1]) for id, keys in download.attempts.items()} - seen
+        seen |= new
+        attempts = filter(None, (Attempt.read(store.root / id / key) for id, key in new))
+        dates = [date for attempt in attempts if (date := _saved(attempt))]
+        if dates and max(dates) - min(dates) > _CLOCKS_DIFFER:
+            return True
+    return False
+
+
 def timing_in(
-    worksheet: ClassList, members: list[Enrolment], store: AttemptStore, student: str, zone: tzinfo
+    worksheet: ClassList,
+    members: list[Enrolment],
+    store: AttemptStore,
+    student: str,
+    zone: tzinfo,
+    by_hand_in: bool,
 ) -> Timing:
     """The rows of a group's members give one time, and the longest extension counts."""
     name, first = worksheet.table.path.name, members[0]
     timing = Timing(
         flagged_by=Lms.MOODLE if all(says_late(worksheet, each) for each in members) else None,
-        remedy=f"download the grading worksheet again as {name}, or supply a {TIMESTAMP}",
+        remedy="download the grading worksheet again, as the roster or for --into, "
+        f"or supply a {TIMESTAMP}",
     )
     try:
         dues = [_date(_due_date(worksheet, each), zone) for each in members]
@@ -57,7 +77,7 @@ def timing_in(
     except ValueError as error:
         return replace(timing, fault=f"a date in line {first.line} of {name} {error}")
     unseen = _status_has(worksheet, first, "^no submission")
-    if unseen or (time and _predates_the_work(time, worksheet, store, student)):
+    if unseen or (time and _predates_the_work(time, worksheet, store, student, by_hand_in)):
         return replace(timing, fault=f"{name} is older than this work")
     return replace(timing, time=time)
 
@@ -78,16 +98,22 @@ def _status_has(worksheet: ClassList, enrolment: Enrolment, pattern: str) -> boo
     return worksheet.lms == Lms.MOODLE and bool(re.search(pattern, status, re.IGNORECASE))
 
 
+def _saved(attempt: Attempt) -> datetime | None:
+    try:
+        return datetime.fromisoformat(attempt.saved)
+    except ValueError:  # a zip need not hold a real date
+        return None
+
+
 def _predates_the_work(
-    time: datetime, worksheet: ClassList, store: AttemptStore, student: str
+    time: datetime, worksheet: ClassList, store: AttemptStore, student: str, by_hand_in: bool
 ) -> bool:
     """Moodle dates the files in a zip when it is downloaded, or else when they were handed in."""
 
     def downloaded(attempt: Attempt) -> datetime:
-        try:
-            return datetime.fromisoformat(attempt.saved).replace(tzinfo=time.tzinfo)
-        except ValueError:  # a zip need not hold a real date
-            return time - _CLOCKS_DIFFER
+        return (
+            date.replace(tzinfo=time.tzinfo) if (date := _saved(attempt)) else time - _CLOCKS_DIFFER
+        )
 
     kept, current = store.kept(student), Attempt.read(store.current(student))
     folder = store.root / student / (current.key if current else "")
@@ -95,7 +121,7 @@ def _predates_the_work(
         return False
     first_seen = downloaded(kept.pop(folder))
     saved = datetime.fromtimestamp(worksheet.table.path.stat().st_mtime, time.tzinfo)
-    if time <= saved < first_seen - _CLOCKS_DIFFER:
+    if time <= (time if by_hand_in else saved) < first_seen - _CLOCKS_DIFFER:
         return True
 
     def is_its_time(path: Path, earlier: Attempt) -> bool:

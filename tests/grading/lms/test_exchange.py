@@ -9,7 +9,9 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeFactory
 from traitlets.config import Config
 
+from courselib.course import Course
 from courselib.grading.gradebook.database import connect
+from courselib.grading.intake.exchange import COLLECTOR
 from courselib.grading.pipeline import grade
 from tests.grading.courses import NAME, STARTERS, WRONG_SPREAD, hand_in, notebook
 from tests.grading.downloads import configure, kept
@@ -97,3 +99,18 @@ def test_work_placed_by_hand_gives_way_only_to_a_later_submission(course, exchan
     submit(exchange, tmp_path, "s1", notebook())
     exchange("Collect")
     assert ((folder / f"{NAME}.ipynb").read_bytes(), kept(course)) == (notebook(), {FIVE})
+
+
+def test_a_resubmission_that_nbgraders_own_collect_skips_withholds_the_score(
+    course, exchange, tmp_path
+):
+    config = course.root / "nbgrader_config.py"
+    ours = config.read_text("utf-8") + f"c.Exchange.root = {str(tmp_path / 'exchange')!r}\n"
+    submit(exchange, tmp_path, "again", TWO)
+    submit(exchange, tmp_path, "once", TWO)
+    exchange("Collect")
+    submit(exchange, tmp_path, "again", FIVE)
+    config.write_text(ours.replace(COLLECTOR, ""), "utf-8")
+    assert scores(Course(course.root)) == {"again": None, "once": 2}
+    config.write_text(ours, "utf-8")
+    assert scores(Course(course.root)) == {"again": 2, "once": 2}

@@ -1,11 +1,14 @@
 """`course grade ZIP`, then `course export`, with a stand-in for the engine."""
 
 import csv
+import os
 import zipfile
 
 import pytest
 
 from courselib.cli import main
+from courselib.course import CourseError
+from courselib.files import write_output
 from courselib.grading.gradebook.excusals import excuse
 from courselib.grading.gradebook.results import open_graded
 from courselib.grading.intake.layouts import Lms
@@ -262,3 +265,10 @@ def test_someone_excused_here_gets_no_score_with_work_or_without(course, export,
     assert cell or "excused (do that in the LMS too): student02 (Student 02), student03" in said
     export()
     assert [(row[4], row[6]) for row in rows()[2:]] == [("", "excused")] * 2
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe")
+def test_an_output_that_is_a_pipe_is_refused_unread(course):
+    os.mkfifo(course.root / "pipe")
+    with pytest.raises(CourseError, match="not an ordinary file"):
+        write_output(course, course.root / "pipe", b"grades")

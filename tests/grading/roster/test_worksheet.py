@@ -1,14 +1,27 @@
 """Times and extensions from Moodle's grading worksheet."""
 
 import os
+import zipfile
 from datetime import datetime, timedelta
 
 import pytest
 
+from courselib.grading.intake.attempts import AttemptStore
+from courselib.grading.intake.collect import collect
 from courselib.grading.intake.layouts import Lms
+from courselib.grading.roster import last_gradebook
 from courselib.grading.roster.students import Roster
 from tests.grading.courses import NAME
-from tests.grading.downloads import ONE, POLICY, TWO, configure, take, upload, write_worksheet
+from tests.grading.downloads import (
+    ONE,
+    POLICY,
+    TWO,
+    configure,
+    take,
+    take_files,
+    upload,
+    write_worksheet,
+)
 
 TIME = "Last modified (submission)"
 MONDAY = "Monday, 8 February 2027, 9:30 AM"
@@ -89,3 +102,57 @@ def test_where_the_zips_have_one_date_the_worksheet_must_be_newer_than_the_first
     take(course, Lms.MOODLE, [upload(ONE, b"again"), upload(TWO)])
     assert standing(course)[1:] == [0]
     assert "roster.csv is older" in Roster.load(course, NAME).students["10001"].lateness.doubt
+
+
+def test_a_file_dated_days_after_its_row_is_withheld_however_new_the_worksheet_seems(course):
+    def folder(number, person):
+        return f"{person.name}_{number}_assignsubmission_file/{NAME}.ipynb"
+
+    with zipfile.ZipFile(course.root / "download.zip", "w") as download:
+        download.writestr(zipfile.ZipInfo(folder(10001, ONE), (2027, 2, 8, 9, 30, 0)), b"one")
+        download.writestr(zipfile.ZipInfo(folder(10002, TWO), (2027, 2, 5, 9, 30, 0)), b"two")
+    collect(course, NAME, course.root / "download.zip")
+    save(course, {}, saved=datetime(2027, 3, 1))
+    assert standing(course) == [None, 0]
+    save(course, {TIME: MONDAY}, saved=datetime(2027, 3, 1))
+    assert standing(course) == [30, 0]
+
+
+def give_to_export(course, cells, first=10001):
+    rows = [(first, ONE.name, cells), (first + 1, TWO.name, {})]
+    path = write_worksheet(course, rows, "worksheet.csv")
+    last_gradebook.keep(AttemptStore(course, NAME), path, {})
+    path.unlink()
+
+
+def test_the_worksheet_given_to_the_export_has_the_last_word_on_times(course):
+    take(course, Lms.MOODLE, [upload(ONE, day=8), upload(TWO)])
+    give_to_export(course, {TIME: MONDAY})
+    assert standing(course) == [30, 0]
+    give_to_export(course, {}, first=20001)  # another assignment's
+    assert standing(course) == [30, 0]
+    save(course, {TIME: MONDAY}, saved=datetime.now() - timedelta(hours=1))
+    give_to_export(course, {TIME: MONDAY, "Status": EXTENDED.format("Monday, 8 February 2027")})
+    assert standing(course) == [0, 0]
+
+
+def test_an_extension_may_name_an_email_that_only_the_exports_gradebook_knows(course):
+    take_files(course, {f"PS_s1_attempt_2027-02-07-10-00-00_{NAME}.ipynb": b"work"})
+    configure(course, POLICY + '\nextensions = { "first.last@example.edu" = 2027-02-08 }')
+    path = course.root / "gradebook.csv"
+    path.write_text("Username,Email\ns1,first.last@example.edu\n", "utf-8")
+    assert standing(course) == [20]
+    last_gradebook.keep(AttemptStore(course, NAME), path, {})
+    assert standing(course) == [0]
+
+
+def test_a_brightspace_date_that_cannot_be_read_withholds_the_score(course):
+    take_files(course, {f"201-29393 - A B - 6 févr. 2027 1805/{NAME}.ipynb": b"work"})
+    assert standing(course) == [None]
+
+
+@pytest.mark.parametrize(("name", "percent"), [("scan.pdf", 0), ("helpers.py", 20)])
+def test_code_sent_to_brightspace_after_the_notebook_counts_from_then(course, name, percent):
+    first, second = (f"201-29393 - A B - Feb {day}, 2027 100 PM" for day in (5, 7))
+    take_files(course, {f"{first}/{NAME}.ipynb": b"work", f"{second}/{name}": b"more"})
+    assert standing(course) == [percent]
