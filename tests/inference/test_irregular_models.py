@@ -242,3 +242,10 @@ def test_parameters_that_only_the_support_identifies_are_identified(seed):
     assert cl.mle(model, x).params == pytest.approx(
         {"m": (x.min() + x.max()) / 2, "h": np.ptp(x) / 2}
     )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_of_two_equal_maxima_the_positive_one_is_given(seed):
+    x = np.random.default_rng(seed).normal(3, 2 * 5**seed, 20)
+    model = cl.Model(lambda x, m, s: cl.normal.logpdf(x, m, s**2), {"m": REAL, "s": REAL})
+    assert cl.mle(model, x).params["s"] == pytest.approx(x.std())

@@ -69,7 +69,10 @@ class Hills:
             return
         if not any(_same(new, old) for old in self.found):
             self.found.append(new)
-            self.found.sort(key=merit, reverse=True)
+            # Of equal maxima, such as those at sd and -sd, the positive one is what was meant.
+            self.found.sort(
+                key=lambda each: merit(each) + 1e-8 * (each.theta > 0).sum(), reverse=True
+            )
 
 
 def merit(found: Maximum) -> float:
