@@ -44,7 +44,7 @@ def table(path, key):
 
 def test_a_whole_term(tmp_path, monkeypatch, capsys):
     script = commands("docs/instructors.md")
-    init, build, handout, collect, upload, report, regrade, export = script
+    init, build, handout, collect, _mark, upload, report, regrade, export = script
     run([init[0], str(tmp_path / "course")])
     course = Course(tmp_path / "course")
     monkeypatch.chdir(course.root)
@@ -95,15 +95,7 @@ def test_a_whole_term(tmp_path, monkeypatch, capsys):
     shutil.copy("download.zip", "submissions.zip")
     course.release(NAME).write_bytes(files[RIGHT])
     others = {tuple(c) for page in PAGES for c in commands(page) if c not in script}
+    left_out = ("lab", "site", "slides", "refresh", "demo", "init", "handout", "mark", "restore")
     for command in sorted(others):
-        if command[0] not in (
-            "lab",
-            "site",
-            "refresh",
-            "demo",
-            "init",
-            "handout",
-            "mark",
-            "restore",
-        ):
+        if command[0] not in left_out:
             run(list(command))

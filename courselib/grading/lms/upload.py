@@ -14,8 +14,8 @@ from courselib.grading.intake.layouts import Lms
 from courselib.grading.lms.columns import GradeColumn, decimal_mark, read_maximum
 from courselib.grading.roster import worksheet
 from courselib.grading.roster.class_list import ClassList, Enrolment, bare_id, squash
-from courselib.grading.roster.groups import group_folders
-from courselib.grading.roster.matching import Identity, Matching, match
+from courselib.grading.roster.groups import rows_by_submission
+from courselib.grading.roster.matching import Identity, Matching
 from courselib.grading.roster.students import Roster
 from courselib.grading.table import Row, decimal, spreadsheet
 from courselib.grading.wording import counted, some
@@ -134,20 +134,17 @@ def _owners(
     known = roster.students
     # A grade outlives its folder in submitted/, and then only its id is known.
     identities = {id: (id in known and known[id].identity) or Identity(id) for id in ids}
-    groups = worksheet.groups_in(class_list)
-    folders = group_folders(
-        {id: i for id, i in identities.items() if i.lms == Lms.MOODLE}, groups.values()
-    )
-    people = {
+    listed = set(worksheet.groups_in(class_list).values())
+    # A group of course.toml's has no row: its members have scorecards of their own.
+    identities = {
         id: identity
         for id, identity in identities.items()
-        if id not in folders and not (id in known and known[id].is_group)
+        if not (id in known and known[id].is_group and known[id].group not in listed)
     }
-    matching = match(people, class_list, told)
-    _refuse_wrong_file(class_list, matching, list(people.values()))
-    by_group = {name: id for id, name in folders.items()}
-    owners = {enrolment: by_group[name] for enrolment, name in groups.items() if name in by_group}
-    return owners | {enrolment: id for id, enrolment in matching.enrolments.items()}, matching
+    rows, matching = rows_by_submission(class_list, identities, told)
+    people = [identities[id] for id in (*matching.enrolments, *matching.candidates)]
+    _refuse_wrong_file(class_list, matching, people)
+    return {enrolment: id for id, theirs in rows.items() for enrolment in theirs}, matching
 
 
 def _refuse_wrong_file(class_list: ClassList, matching: Matching, people: list[Identity]) -> None:

@@ -11,7 +11,7 @@ from courselib.grading.intake.attempts import Attempt, AttemptStore
 from courselib.grading.intake.layouts import Lms
 from courselib.grading.roster.class_list import ClassList, Enrolment, squash
 from courselib.grading.roster.lateness import Timing
-from courselib.grading.roster.matching import Identity, match
+from courselib.grading.roster.matching import Identity, Matching, match
 from courselib.grading.roster.student import Directory, Student
 from courselib.grading.roster.worksheet import groups_in
 
@@ -47,18 +47,15 @@ def group_folders(identities: Mapping[str, Identity], groups: Iterable[str]) -> 
 
 def rows_by_submission(
     class_list: ClassList, identities: Mapping[str, Identity], told: Mapping[str, str]
-) -> dict[str, list[Enrolment]]:
+) -> tuple[dict[str, list[Enrolment]], Matching]:
     """Its author's row, or for a Moodle group's folder those of all the members."""
     listed = groups_in(class_list)
     folders = group_folders(identities, listed.values())
-    matching = match(
-        {i: who for i, who in identities.items() if i not in folders}, class_list, told
-    )
-    if matching.other_worksheet:
-        return {}
-    return {id: [each] for id, each in matching.enrolments.items()} | {
-        id: [each for each in listed if listed[each] == name] for id, name in folders.items()
-    }
+    people = {id: who for id, who in identities.items() if id not in folders}
+    matching = match(people, class_list, told)
+    rows = {id: [each for each in listed if listed[each] == name] for id, name in folders.items()}
+    rows |= {id: [each] for id, each in matching.enrolments.items()}
+    return {} if matching.other_worksheet else rows, matching
 
 
 def join_declared(students: dict[str, Student], groups: Groups) -> list[str]:

@@ -21,7 +21,8 @@ def keep(store: AttemptStore, path: Path, told: Mapping[str, str]) -> None:
     folder = store.root / _FOLDER
     if path.resolve().parent == folder.resolve():
         return
-    if rows_by_submission(ClassList.read(path), submitters(store), told):
+    rows, _ = rows_by_submission(ClassList.read(path), submitters(store), told)
+    if rows:
         draft = store.root / f"{_FOLDER}.part"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)

@@ -60,7 +60,7 @@ class _Draft:
         self.identities = submitters(store)
         self.gradebook = last_gradebook.read(store)
         self.gradebook_rows = (
-            groups.rows_by_submission(self.gradebook, self.identities, settings.students)
+            groups.rows_by_submission(self.gradebook, self.identities, settings.students)[0]
             if self.gradebook
             else {}
         )
