@@ -21,6 +21,7 @@ from courselib.grading.result import Result, Ungradable
 from courselib.runner.limits import Limits
 
 _SUBMISSIONS_WORTH_A_WORKER = 8  # a worker takes seconds to warm up
+_MOST_WORKERS = 61  # that Windows can wait for
 _QUEUED_PER_WORKER = 4
 _judge: Judge | CourseError  # a worker's own
 
@@ -38,7 +39,8 @@ def grade_all(
     left = dict(folders)
     alone = False  # after a worker dies, one at a time shows which submission it was on
     while left:
-        count = 1 if alone else min(cores(), len(left) // _SUBMISSIONS_WORTH_A_WORKER + 1)
+        worthwhile = len(left) // _SUBMISSIONS_WORTH_A_WORKER + 1
+        count = 1 if alone else min(cores(), worthwhile, _MOST_WORKERS)
         queued = 1 if alone else count * _QUEUED_PER_WORKER
         try:
             with workers(count, _start_judge, assignment, limits, confined) as pool:

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 import threading
 import time
 
@@ -372,7 +373,7 @@ def test_a_written_answer_that_is_not_found_is_never_taken_for_blank(judge, work
     assert judge.grade(bytes(work().merge())).written[0].answered
 
 
-@pytest.mark.skipif(not CONFINED, reason="needs confinement")
+@pytest.mark.skipif(not CONFINED or sys.platform != "linux", reason="needs the fork server")
 def test_waiting_for_a_busy_machine_is_not_a_time_out(judge, work):
     """Their process is starved, so that a quarter of a second of work outlasts the limit."""
     busy = "import time\nt, w = time.process_time(), time.time()\n"
@@ -394,7 +395,7 @@ def test_waiting_for_a_busy_machine_is_not_a_time_out(judge, work):
     assert result.notebooks[NAME]["cells"][-1]["outputs"][0]["text"] == "took True\n"
 
 
-@pytest.mark.skipif(not CONFINED, reason="needs confinement")
+@pytest.mark.skipif(not CONFINED or sys.platform != "linux", reason="needs the fork server")
 @pytest.mark.parametrize("victim", ["student", "template"])
 def test_a_process_killed_from_outside_is_not_charged_to_the_student(judge, work, victim):
     template = psutil.Process(judge.launcher.starter.program.pid)

@@ -1,6 +1,7 @@
 """nbgrader's exchange, from the release to the student's feedback, by nbgrader's own classes."""
 
 import shutil
+import sys
 from contextlib import chdir
 
 import pytest
@@ -24,6 +25,8 @@ TWO = notebook(why=STARTERS["why"], spread=WRONG_SPREAD)
 @pytest.fixture
 def exchange(course, tmp_path, monkeypatch):
     """Does what `nbgrader STEP ps0` does, for the instructor or in a student's home."""
+    if sys.platform == "win32":
+        pytest.skip("nbgrader has no exchange on Windows")
     (tmp_path / "exchange").mkdir()
     use_standin(monkeypatch)
 

@@ -229,8 +229,9 @@ def test_only_our_own_export_is_replaced_and_it_keeps_its_mode(course, export):
     assert out.read_bytes() == before
     out.write_bytes(b"student,auto_score,manual_score,late_penalty,score,max_score,status,note\r\n")
     out.chmod(0o600)
+    mode = out.stat().st_mode  # Windows keeps only part of it
     export()
-    assert (len(rows()), out.stat().st_mode & 0o777) == (6, 0o600)
+    assert (len(rows()), out.stat().st_mode) == (6, mode)
 
 
 def test_the_wrong_file_is_refused_and_nothing_is_written(course, export):
