@@ -45,6 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return args.run(args) or 0
     except CourseError as error:
         print(error, file=sys.stderr)
+    except BrokenPipeError:  # as `head` causes, having read enough
+        return 1
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         print(f"{where}{error.strerror or error}.", file=sys.stderr)

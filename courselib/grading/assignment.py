@@ -10,11 +10,11 @@ from typing import Any
 
 from courselib.course import NBGRADER_CONFIG, Course, CourseError
 from courselib.files import folder_digest
-from courselib.grading import source_notebook
-from courselib.grading.seed import course_seed, reseed
-from courselib.grading.source_checks import check_markers, where
-from courselib.grading.staff_text import without_staff_text
-from courselib.grading.stated_points import corrected
+from courselib.grading.source import source_notebook
+from courselib.grading.source.seed import course_seed, reseed
+from courselib.grading.source.source_checks import check_markers, where
+from courselib.grading.source.staff_text import without_staff_text
+from courselib.grading.source.stated_points import corrected
 from courselib.notebook.cells import Cell, Role, with_unique_ids
 from courselib.working_copies import files_in
 

@@ -15,6 +15,7 @@ from courselib.checks.verdict import Mistake
 from courselib.course import CourseError
 from courselib.grading.assignment import Assignment
 from courselib.notebook.cells import Cell, Role
+from courselib.notebook.markers import SOLUTION
 
 F = TypeVar("F")
 
@@ -72,15 +73,14 @@ def answer_cell(assignment: Assignment, function: str) -> Cell:
 
 def model_answers(assignment: Assignment) -> dict[str, str]:
     """The source's own answers, by cell id, without the markers around them."""
-    marker = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
     cells = assignment.with_role(Role.ANSWER, Role.WRITTEN)
-    return {cell.id: marker.sub("", cell.source).rstrip() for cell in cells}
+    return {cell.id: SOLUTION.unwrap(cell.source).rstrip() for cell in cells}
 
 
 def with_specimen(assignment: Assignment, specimen: Specimen) -> dict[str, str]:
     """The answer that puts `specimen` in place of the model's version of its function."""
     cell = answer_cell(assignment, specimen.function)
-    others = [model_answers(assignment)[cell.id]] * (len(cell.defines) > 1)
+    others = [model_answers(assignment)[cell.id]] if len(cell.defines) > 1 else []
     return {cell.id: "\n\n".join([*others, specimen.source])}
 
 

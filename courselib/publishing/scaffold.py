@@ -5,7 +5,7 @@ from pathlib import Path
 
 from courselib.course import Course, CourseError
 from courselib.files import write_atomically
-from courselib.grading.seed import new_seed, reseed
+from courselib.grading.source.seed import new_seed, reseed
 from courselib.working_copies import files_in
 
 _FOLDERS = ("lectures", "solutions", "assignments", "docs")

@@ -11,13 +11,13 @@ from typing import Any
 
 from courselib.checks.subject import Abort, Stopped
 from courselib.notebook.reading import storable
-from courselib.runner import wire
-from courselib.runner.calls import Function
 from courselib.runner.child.screen import Output
 from courselib.runner.connection import PARSING, Connection
 from courselib.runner.gaps import Gap
 from courselib.runner.launch import GraderFault, Launcher
 from courselib.runner.plain_tests import PlainTest, Trace
+from courselib.runner.protocol import wire
+from courselib.runner.protocol.calls import Function
 from courselib.runner.setup import Setup
 
 MAX_RESTARTS = 200

@@ -29,9 +29,9 @@ from courselib.notebook.cells import Cell, Role
 from courselib.notebook.statements import Statement, statements
 from courselib.runner.child.magics import Magics
 from courselib.runner.child.shell import notebook_builtins
-from courselib.runner.formulas import TESTS
 from courselib.runner.launch import copy_files
 from courselib.runner.plain_tests import trusted_ids
+from courselib.runner.protocol.formulas import TESTS
 from courselib.runner.session import Session
 
 Host = Callable[[Check], float | None]

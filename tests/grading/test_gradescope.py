@@ -19,7 +19,7 @@ from courselib.cli import main
 from courselib.grading.assignment import Assignment
 from courselib.grading.gradescope import carried, results
 from courselib.grading.result import Problem, Result
-from courselib.grading.seed import PUBLISHED_SEED, course_seed
+from courselib.grading.source.seed import PUBLISHED_SEED, course_seed
 from courselib.runner import sandbox
 from tests.grading import nbgrader_course as plain
 from tests.grading.checked import NAME, Notebook, make_course

@@ -9,7 +9,7 @@ import pytest
 from courselib.course import Course, CourseError
 from courselib.grading.assignment import Assignment, source_digest
 from courselib.grading.build.leaks import check_files
-from courselib.grading.source_checks import check_source
+from courselib.grading.source.source_checks import check_source
 from courselib.notebook.cells import Role
 from tests.grading.nbgrader_course import (
     answer,

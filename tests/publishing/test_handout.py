@@ -14,7 +14,7 @@ from courselib.cli import main
 from courselib.course import Course
 from courselib.files import write_atomically
 from courselib.grading.assignment import Assignment
-from courselib.grading.seed import PUBLISHED_SEED
+from courselib.grading.source.seed import PUBLISHED_SEED
 from courselib.grading.specimens import model_answers, specimens
 from courselib.notebook.cells import Role
 from courselib.notebook.writing import cell_node, notebook_bytes

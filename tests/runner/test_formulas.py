@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from courselib.runner import wire
-from courselib.runner.formulas import TESTS
+from courselib.runner.protocol import wire
+from courselib.runner.protocol.formulas import TESTS
 
 SHARED = """
 import numpy as np

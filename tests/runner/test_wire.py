@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from courselib.notebook.statements import statements
-from courselib.runner import wire
+from courselib.runner.protocol import wire
 
 PLAIN = st.recursive(
     st.none()

@@ -10,7 +10,7 @@ from courselib.grading.assignment import Assignment
 from courselib.grading.build import record, release
 from courselib.grading.build.leaks import check_files
 from courselib.grading.build.record import Record
-from courselib.grading.source_checks import check_source
+from courselib.grading.source.source_checks import check_source
 from courselib.runner.limits import Limits
 
 

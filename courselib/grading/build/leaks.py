@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from courselib.course import CourseError
 from courselib.grading.assignment import Assignment
-from courselib.grading.source_notebook import delimiters
+from courselib.grading.source.source_notebook import delimiters
 from courselib.notebook.cells import Cell, Role
 from courselib.notebook.markers import REGIONS
 from courselib.working_copies import files_in

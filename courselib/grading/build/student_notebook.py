@@ -12,7 +12,7 @@ from courselib.checks.check import Check
 from courselib.course import CourseError
 from courselib.grading.assignment import Assignment
 from courselib.grading.engine.answer_key import same_key, with_keys
-from courselib.grading.source_notebook import read_source
+from courselib.grading.source.source_notebook import read_source
 from courselib.grading.specimens import Specimen
 from courselib.links import Contents
 from courselib.notebook.cells import Cell, Role

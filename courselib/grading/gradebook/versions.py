@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from courselib.course import Course
 from courselib.grading.assignment import Assignment, Cell, Role, source_digest
-from courselib.grading.seed import draw_seed
+from courselib.grading.source.seed import draw_seed
 
 _NOUNS = {Role.TEST: "test", Role.WRITTEN: "question", Role.TASK: "task"}
 

@@ -15,8 +15,8 @@ from courselib.grading.assignment import Assignment
 from courselib.grading.build.student_notebook import student_notebooks
 from courselib.grading.engine.judge import Judge
 from courselib.grading.gradescope import carried
-from courselib.grading.seed import draw_seed
 from courselib.grading.settings import Settings
+from courselib.grading.source.seed import draw_seed
 from courselib.notebook.bindings import imported_paths, staff_bindings
 from courselib.working_copies import files_in
 

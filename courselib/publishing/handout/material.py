@@ -6,7 +6,7 @@ from courselib.course import Course, CourseError
 from courselib.grading.assignment import Assignment
 from courselib.grading.build.leaks import Secrets
 from courselib.grading.build.release import current_release
-from courselib.grading.seed import draw_seed
+from courselib.grading.source.seed import draw_seed
 from courselib.publishing.handout.lecture_files import lecture_files
 from courselib.working_copies import ORIGINALS, files_in
 

@@ -19,12 +19,12 @@ from courselib.checks.rules import unwatched
 from courselib.checks.subject import ERROR_WATCHERS, call_watched, look_up, replaced
 from courselib.checks.values import as_data
 from courselib.notebook.statements import Statement, Unparsed
-from courselib.runner import wire
-from courselib.runner.calls import Endpoint, Function, snapshot
 from courselib.runner.child import habits
 from courselib.runner.child.gap_spotting import gap_in
 from courselib.runner.child.shell import Shell, notebook_builtins
 from courselib.runner.limits import Limits
+from courselib.runner.protocol import wire
+from courselib.runner.protocol.calls import Endpoint, Function, snapshot
 
 OUT_OF_MEMORY = 77  # the exit status that says so
 

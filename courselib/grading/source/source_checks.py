@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from courselib.course import CourseError
-from courselib.grading.stated_points import misstatements
+from courselib.grading.source.stated_points import misstatements
 from courselib.notebook.cells import Cell, Role
 from courselib.notebook.markers import HIDDEN_TESTS, MARK_SCHEME, REGIONS, SOLUTION, Region
 from courselib.notebook.statements import statements

@@ -15,8 +15,8 @@ from typing import IO, Any
 import numpy as np
 
 from courselib.checks.values import NUMPY_SCALARS, Opaque
-from courselib.runner import formulas
-from courselib.runner.formulas import is_public, reduce_formula
+from courselib.runner.protocol import formulas
+from courselib.runner.protocol.formulas import is_public, reduce_formula
 
 MAX_MESSAGE_BYTES = 16 * 2**20
 _LENGTH = struct.Struct("<Q")

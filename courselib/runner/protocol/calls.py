@@ -10,7 +10,7 @@ import numpy as np
 from courselib.checks.expected import Raised
 from courselib.checks.rules import RuledOut
 from courselib.notebook.reading import storable
-from courselib.runner import wire
+from courselib.runner.protocol import wire
 
 Function = Callable[..., Any]
 
