@@ -11,6 +11,7 @@ from courselib.publishing.scaffold import init
 from courselib.runner.limits import Limits
 from tests.grading import checked
 from tests.grading.courses import cell
+from tests.grading.test_build import released_text
 from tests.manual import PAGES, ROOT, blocks, commands
 
 
@@ -52,7 +53,7 @@ def test_a_problem_and_a_mistake_added_as_the_manual_shows_build(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     assert main(["build"]) == 0
     assert "1 mistakes are named" in capsys.readouterr().out
-    assert "Signs cancel" in course.release(checked.NAME).read_text("utf-8")
+    assert "Signs cancel" in released_text(course)
     assert Assignment.load(course, checked.NAME).max_score == 5
 
 
