@@ -6,6 +6,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -80,6 +81,8 @@ class _Scoring:
         passes_examples = len(passed) < len(trials) or self._passes(examples, if_time=True)
         further = [n for n in trials if n in passed - already and len(trials[n]) > len(first[n])]
         share = COSTLY_SHARE if further and self._is_costly() else 1
+        # Every aspect has been tried under the rules by now, and watching them slows the code.
+        self.work = replace(self.work, ruled_out=())
         for name in further:
             count = math.ceil(share * len(trials[name]))
             if not self._passes(trials[name][len(first[name]) : count], if_time=True):
@@ -111,8 +114,8 @@ class _Scoring:
         trial = next(filter(_is_plain_call, (r.trial for r in self.seen if r.passed)), None)
         if trial is None or self.check.draws:
             return self.check.draws
-        calls = ask(self.work.subject, count_calls, self.work.name, trial.request)
-        return isinstance(calls, int) and calls > COSTLY_CALLS
+        calls = ask(self.work.subject, count_calls, self.work.name, trial.request, COSTLY_CALLS)
+        return isinstance(calls, int) and calls >= COSTLY_CALLS
 
     def _is_constant(self, passed: set[str]) -> bool:
         """A constant is right on some edge case by luck, and it does leave its input alone.

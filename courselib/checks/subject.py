@@ -130,13 +130,15 @@ def run_call(function: Function, request: Request) -> Reply:
     )
 
 
-def count_calls(namespace: dict[str, Any], name: str, request: tuple[Any, ...]) -> int:
-    """How many Python functions one call runs: a measure of its cost that no clock affects."""
+def count_calls(namespace: dict[str, Any], name: str, request: tuple[Any, ...], most: int) -> int:
+    """How many Python functions one call runs, up to `most`: a cost that no clock affects."""
     calls, previous = 0, sys.gettrace()
 
     def count(*_: Any) -> None:
         nonlocal calls
         calls += 1
+        if calls == most:
+            sys.settrace(None)
 
     sys.settrace(count)
     try:

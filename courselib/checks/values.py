@@ -93,6 +93,8 @@ def show(value: Any, digits: int | None = None) -> str:
         text = f"{value:.{digits}g}" if digits else repr(value)
         return text if digits else text.replace("nan", "np.nan").replace("inf", "np.inf")
     if isinstance(value, list | tuple):
+        if len(value) > SHOWN_ITEMS:  # it is cut short, so all the digits would be of no use
+            digits = digits or 6
         items = [show(item, digits) for item in value[:SHOWN_ITEMS]]
         text = ", ".join([*items, "..."] if len(value) > SHOWN_ITEMS else items)
         return f"[{text}]" if isinstance(value, list) else f"({text})"

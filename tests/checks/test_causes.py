@@ -158,3 +158,27 @@ def test_an_edit_that_never_ends_is_given_up_and_the_notebook_is_left_as_it_was(
 
 def test_a_students_code_in_a_message_stays_text():
     assert code_spans("`a<b` <i>") == "<code>a&lt;b</code> &lt;i&gt;"
+
+
+@pytest.mark.parametrize(
+    ("body", "name"),
+    [
+        (
+            "if np.var(x) == 0: raise ValueError\n    return np.diag(x)",
+            "tests a computed number for 0",
+        ),
+        (
+            "if min(x) == max(x): raise ValueError\n    m = [[0] * len(x)] * len(x)\n"
+            "    for i in range(len(x)): m[i][i] = x[i]\n    return m",
+            "rows are one list",
+        ),
+    ],
+)
+def test_a_slip_of_python_is_not_taken_for_one_of_mathematics(body, name):
+    def diagonal(x):
+        if min(x) == max(x):
+            raise ValueError
+        return np.diag(x)
+
+    check = check_of(diagonal, [case([1.3, 2.1]), case([0.7, 0.2, 0.9]), case([0.1] * 3)])
+    assert [m.name for m in review(check, student(f"def f(x):\n    {body}")).mistakes] == [name]

@@ -53,8 +53,11 @@ class Match:
 
 def recognise(results: Sequence[TrialResult], known: Sequence[Symptoms]) -> list[Match]:
     """The mistakes that explain the failures, each its own: a wrong name is worse than none."""
-    found = [match for symptoms in known if (match := _match(results, symptoms))]
-    found.sort(key=lambda match: (not match.exact, -len(match.explained)))
+    for symptoms in known:
+        if exact := _match(results, symptoms, in_part=False):
+            return [exact]
+    found = [match for symptoms in known if (match := _match(results, symptoms, in_part=True))]
+    found.sort(key=lambda match: -len(match.explained))
     chosen: list[Match] = []
     for match in found:
         if not any(m.explained & match.explained or m.mistake == match.mistake for m in chosen):
@@ -72,7 +75,7 @@ def faults(results: Sequence[TrialResult]) -> set[Fault]:
     }
 
 
-def _match(results: Sequence[TrialResult], symptoms: Symptoms) -> Match | None:
+def _match(results: Sequence[TrialResult], symptoms: Symptoms, in_part: bool) -> Match | None:
     failed = {i for i, result in enumerate(results) if not result.passed}
     # A busy machine can fail a timed example, so it counts only where it is the one symptom.
     timed = {i for i, result in enumerate(results) if result.trial.is_timed}
@@ -80,6 +83,13 @@ def _match(results: Sequence[TrialResult], symptoms: Symptoms) -> Match | None:
         symptoms, failed = Symptoms(symptoms.mistake, untimed), failed - timed
     if not symptoms.outcomes.keys() <= failed:
         return None
+    same = (matches(results[i].outcome, outcome) for i, outcome in symptoms.outcomes.items())
+    if failed == symptoms.outcomes.keys() and all(same):
+        return Match(symptoms.mistake, frozenset(faults(results)), True)
+    return _partial_match(results, symptoms) if in_part else None
+
+
+def _partial_match(results: Sequence[TrialResult], symptoms: Symptoms) -> Match | None:
     hits, telling = set(), set()
     for i, recorded in symptoms.outcomes.items():
         theirs, right = results[i].outcome, results[i].trial.expected
@@ -91,9 +101,6 @@ def _match(results: Sequence[TrialResult], symptoms: Symptoms) -> Match | None:
                 telling.add((i, place))
             if place in own_items and matches(own_items[place][0], symptom):
                 hits.add((i, place))
-    same = (matches(results[i].outcome, outcome) for i, outcome in symptoms.outcomes.items())
-    if failed == symptoms.outcomes.keys() and all(same):
-        return Match(symptoms.mistake, frozenset(faults(results)), True)
     # Many faults end in the same NaN, but hardly two in the same ten digits.
     # But one example can agree by chance: of one
     # observation, the mean is the maximum too. And two slips can share one of their items.

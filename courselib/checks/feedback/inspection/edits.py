@@ -148,10 +148,16 @@ class Editor(Syntax):
             case ast.Compare(left, [ast.Is() | ast.IsNot() as op], [right]):
                 symbol = "==" if isinstance(op, ast.Is) else "!="
                 yield Slip.IDENTITY, node, f"({code(left)}) {symbol} ({code(right)})"
+            case ast.Compare(left, [ast.Eq() | ast.LtE()], [ast.Constant(0)]):
+                yield Slip.EXACT_ZERO, left, f"0 if abs({code(left)}) < 1e-25 else {code(left)}"
             case ast.Subscript(_, ast.Name() as mask) | ast.UnaryOp(
                 ast.Invert(), ast.Name() as mask
             ):
                 yield Slip.MASK, mask, f"{NUMPY}.asarray({code(mask)}) != 0"
+            case ast.BinOp(
+                ast.List([ast.List() | ast.BinOp(ast.List()) as row]), ast.Mult(), count
+            ):
+                yield Slip.SHARED_ROWS, node, f"[{code(row)} for _ in range({code(count)})]"
             case ast.BinOp(ast.Constant(1), ast.Div(), matrix):
                 yield Slip.ELEMENTWISE, node, f"{NUMPY}.linalg.inv({code(matrix)})"
             case ast.For(iter=ast.Name() as values):

@@ -155,6 +155,10 @@ class _Search:
     def _is_beyond_chance(self, results: list[TrialResult], gained: Passing) -> bool:
         if all(results[i].passed for i in self.targets):
             return True
+        # Any edit that stops a crash gets the easy items right, such as the degrees of freedom.
+        lead = self.targets[0]
+        if self.results[lead].raised(Exception):
+            gained &= {item.place for item in items(results[lead]) if is_telling(item.expected)}
         # It leaves a second slip. Then it must mend one item on every ordinary example.
         ordinary = [i for i in self.targets if not self.trials[i].case.hint] or self.targets
         if not results[self.targets[0]].passed or len(ordinary) > 1:

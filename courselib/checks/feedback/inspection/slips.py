@@ -26,6 +26,8 @@ class Slip(Enum):
         "{} works entry by entry, which is not a matrix's inverse",
     )
     REPEATS = "visits a value more than once", "{} has repeated values, and the loop meets each"
+    EXACT_ZERO = "tests a computed number for 0", "rounding error can keep {} from being exactly 0"
+    SHARED_ROWS = "rows are one list", "every row of {} is the same list, not a copy of it"
     CONDITION = "wrong test", "check this condition: what it compares, and with what"
     NO_RETURN = "does not return its value", "this value is worked out, but not returned"
     DISCARDED = "discards a result", "this makes a new value, which is not kept"
