@@ -23,8 +23,9 @@ refresh: .venv/.course
 	$(BIN)/course refresh
 
 benchmark: .venv/.test
-	for name in grading library lectures report; do PATH="$$PWD/$(BIN):$$PATH" python benchmarks/$$name.py || exit 1; done
-	$(BIN)/python -m benchmarks.marking
+	status=0; export PATH="$$PWD/$(BIN):$$PATH"; python -m benchmarks.marking || status=1; \
+	for name in grading library lectures report; do python benchmarks/$$name.py || status=1; done; \
+	exit $$status
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("This needs Python 3.11 or newer: try make PYTHON=python3.12.")'

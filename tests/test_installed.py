@@ -15,7 +15,7 @@ from tests.environments import Environment
 
 pytestmark = pytest.mark.install
 IGNORED = shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__", "demo", "site")
-UNCONFINED = ["--unconfined"] * bool(sandbox.unavailable())
+UNCONFINED = ["--unconfined"] if sandbox.unavailable() else []
 
 
 @pytest.fixture(scope="module")

@@ -63,12 +63,12 @@ def to_blame(
     gaps: Iterable[Gap],
     cells: Sequence[Cell],
     steps: Sequence[Step],
-    private: Path | None = None,
+    private: Sequence[Path] = (),
 ) -> Gap | None:
     """The gap, if any, that may have cost points in the test that ends `steps`.
 
     `gaps` are those in earlier cells and in that test, and `cells` are its notebook's. Reaching
-    into the `private` folder is no gap.
+    into a `private` folder is no gap.
     """
     real = [gap for gap in gaps if _is_real(gap, steps, private)]
     if not real or (test := steps[-1].cell) is None:
@@ -91,9 +91,9 @@ def to_blame(
     return None
 
 
-def _is_real(gap: Gap, steps: Sequence[Step], private: Path | None) -> bool:
+def _is_real(gap: Gap, steps: Sequence[Step], private: Sequence[Path]) -> bool:
     if gap.lack is Lack.PERMISSION:
-        return not (private and Path(gap.name).is_relative_to(private))
+        return not any(Path(gap.name).is_relative_to(folder) for folder in private)
     if gap.lack is not Lack.NAME or _NEWER_NAMES.fullmatch(gap.name):
         return True
     where = [step for step in steps if step.code == gap.cell] if gap.statement else steps[-1:]

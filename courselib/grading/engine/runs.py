@@ -10,6 +10,7 @@ from pathlib import Path
 
 from courselib.checks.check import Check
 from courselib.checks.verdict import Verdict
+from courselib.course import Course
 from courselib.grading.assignment import Assignment
 from courselib.grading.engine.plain_scoring import PlainScorer
 from courselib.grading.engine.scoring import CellScore, Scorer
@@ -19,6 +20,7 @@ from courselib.runner.child.screen import Output
 from courselib.runner.gaps import Gap, to_blame
 from courselib.runner.launch import Launcher
 from courselib.runner.plain_tests import PlainTest
+from courselib.runner.sandbox import paths
 from courselib.runner.session import Session, Usage
 from courselib.runner.setup import Setup
 
@@ -117,8 +119,11 @@ class Runs:
         return Session(self.launcher, work.usage, setup)
 
     def _gap(self, work: Work, at: int, session: Session) -> Gap | None:
+        if not session.gaps:
+            return None
         cells = self.assignment.notebooks[work.notebook]
-        return to_blame(session.gaps, cells, work.steps[: at + 1], self.assignment.course.root)
+        solutions = [self.assignment.course.root, Course.packaged().root, *paths.withheld()]
+        return to_blame(session.gaps, cells, work.steps[: at + 1], solutions)
 
 
 def setups(assignment: Assignment, tests: Mapping[str, PlainTest]) -> dict[str, Setup]:
