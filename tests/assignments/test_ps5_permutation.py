@@ -14,6 +14,7 @@ import pytest
 from scipy import stats
 
 import courselib as cl
+from courselib.checks.cases import Call, Input
 from courselib.checks.check import HOST
 from courselib.course import Course
 from courselib.grading.assignment import Assignment
@@ -33,7 +34,7 @@ def loaded_checks():
     checks = []
     namespace = {HOST: checks.append}
     for cell in Assignment.load(Course.packaged(), "ps5_permutation").cells:
-        if cell.id == "ps5_setup" or cell.role is Role.TEST:
+        if cell.id in ("ps5_setup", "ps5_check_helpers") or cell.role is Role.TEST:
             exec(cell.source, namespace)
     return namespace, {check.name: check for check in checks}
 
@@ -48,6 +49,8 @@ def trials(seed):
 
 
 def arguments(trial):
+    if isinstance(trial.case, Call):
+        return trial.case.args, trial.case.kwargs
     calls = []
     trial.attempt(lambda *args, **kwargs: calls.append((args, kwargs)))
     return calls[0]
@@ -103,9 +106,11 @@ def chance_that_shuffles_fail(trial):
     """An upper bound: the sum, over the arrangements, of the chance that its count is refused."""
     (labels, blocks, n_shuffles, _), _ = arguments(trial)
     total = number_of_arrangements(labels, blocks)
+    if trial.expected is Input.KEPT:
+        return 0.0
     if "equally often" not in trial.expected:
         # These fail only if all the rows, or two whole sets of rows, are the same by chance.
-        return 0.0 if "input" in trial.expected else float(total) ** (1 - n_shuffles)
+        return float(total) ** (1 - n_shuffles)
     first, *others = arrangements(labels, blocks)
 
     def passes(count):
