@@ -15,6 +15,7 @@ from .inputs import Array, Seed, UndefinedError, as_count, as_number
 from .likelihood import Likelihood
 from .likelihood.closed_form import ClosedForm
 from .likelihood.estimate import Params
+from .likelihood.log_density import LogDensity
 from .numerical.batch import Batch, array
 
 NO_EXPECTED_INFORMATION = (
@@ -162,9 +163,23 @@ class Model:
 def likelihood_of(model: Model, data: ArrayLike) -> Likelihood:
     """Bind a model to checked data."""
     require_model(model)
-    if isinstance(data, Batch) and model.outcomes is not None and not model.built_in:
-        data = np.sort(data) if data.ndim == 1 else data  # They are identically distributed.
+    if isinstance(data, Batch) and data.ndim == 1 and _ignores_order(model, len(data)):
+        data = np.sort(data)
     return model.likelihood(model, data)
+
+
+def _ignores_order(model: Model, n: int) -> bool:
+    """Whether a user's model of listed outcomes holds no covariate and links no observations."""
+    if model.outcomes is None or model.built_in:
+        return False
+    low, high = np.array(list(model.bounds.values())).T
+    first = np.where(low > -np.inf, low, np.minimum(high - 1, 0))
+    point = first + np.linspace(0.31, 0.43, len(low)) * np.minimum(high - first, 1)
+    theta = dict(zip(model.names, point, strict=True))
+    with np.errstate(all="ignore"):
+        outcomes = model.outcomes(**theta) if callable(model.outcomes) else model.outcomes
+        density = LogDensity(model.logpdf, model.names, np.resize(np.asarray(outcomes, float), n))
+        return bool(np.isfinite(density.at(point)).any()) and density.treats_rows_alike(point)
 
 
 def require_model(model: Any) -> None:

@@ -37,6 +37,11 @@ class Columns(np.ndarray):
             raise AttributeError(f"The data have no column {name!r}, only {list(self._positions)}.")
         return self[name]
 
+    @property
+    def size(self) -> Any:
+        """A column of that name, for which the array's own size would pass unnoticed."""
+        return self["size"] if "size" in self._positions else super().size
+
     def __iter__(self) -> Iterator[Any]:
         rows = np.asarray(self)
         return iter(rows.T if 0 in self._positions else rows)
@@ -76,6 +81,11 @@ def _is_tuple_of_columns(data: Any) -> bool:
         return False
     if np.ndim(data[0]) == 0 or len(data[0]) < len(data):
         return False  # Numbers, or many short rows such as zip makes.
+    if isinstance(data, tuple) and isinstance(data[0], tuple) and len(data[0]) == len(data) > 1:
+        raise ValueError(
+            f"These {len(data)} tuples of {len(data)} values could be rows or columns. "
+            "Pass rows as a list, or columns as a tuple of lists."
+        )
     return isinstance(data, tuple) or all(hasattr(each, "to_numpy") for each in data)
 
 

@@ -55,9 +55,15 @@ def _match(full: Fit, target: Array, start: Array) -> Estimate | None:
     for everywhere in (False, True):
         with suppress(ConvergenceError):
             found = maximize(surface, likelihood.landmarks, start[free], everywhere=everywhere)
-            if found and found[0].height > (-1e-9 if found[0].attained else -1e-5):
+            if not found:
+                continue
+            best = found[0]
+            point[free] = best.theta
+            # A limit is matched less closely, at infinity or where the formula divides by zero.
+            rounded = np.where(np.abs(point - point.round()) < 1e-6, point.round(), point)
+            limit = not best.attained or whole.hole_at(rounded) is not None
+            if best.height > (-1e-5 if limit else -1e-9):
                 # Least squares stops a rounding short of a bound that it should be on.
-                best = found[0]
                 for j in range(len(free)):
                     for bound in (surface.low[j], surface.high[j]):
                         trial = with_entry(best.theta, j, bound)

@@ -19,6 +19,24 @@ from ..inputs.columns import like
 MOST_TO_BROADCAST = 1000
 BLOCK = 2**14  # values in one call, few enough to stay in the processor's cache
 SKETCH_SIZE = 100
+# What people return in place of -inf, such as -1e10 or -9999. A search could not leave it.
+PENALTIES = frozenset(less - float(f"1e{power}") for power in range(4, 309) for less in (0, 1))
+
+
+class Separate(np.ndarray):
+    """A column of parameter values that refuses to be summarised, as does what is made from it.
+
+    A test such as `if np.any(shape == 0)` lets one value choose the formula for all the others.
+    That can agree with the plain call on one batch and not on the next.
+    """
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        if array.ndim < 2:
+            raise TypeError("The log-density mixes values of a parameter.")
+        return array.view(Separate)
+
+    def __bool__(self) -> bool:
+        raise TypeError("The log-density branches on a parameter.")
 
 
 class LogDensity:
@@ -51,10 +69,16 @@ class LogDensity:
         """The log-density of each observation, by the plain call. NaN outside its domain."""
         try:
             terms = self.logpdf(self.x, **dict(zip(self.names, point, strict=True)))
-        except (TypeError, ValueError, ArithmeticError) as error:
+        except (TypeError, ValueError, IndexError, ArithmeticError) as error:
             if any(sign in str(error) for sign in ("truth value of an array", "Python scalars")):
                 raise ValueError(ONE_AT_A_TIME) from error
-            if isinstance(error, TypeError):
+            if "read-only" in str(error):
+                raise ValueError(IN_PLACE) from error
+            if any(
+                sign in str(error) for sign in ("as an integer", "indices must be", "only integers")
+            ):
+                raise ValueError(f"{error}. {AS_FLOATS}") from error
+            if isinstance(error, TypeError | IndexError):
                 raise
             # math.log(0) raises where NumPy's log would return -inf.
             if isinstance(error, ValueError) and not self._has_returned:
@@ -63,7 +87,10 @@ class LogDensity:
         self._has_returned, self.error = True, None
         terms = np.asarray(terms, dtype=float)
         if terms.shape == (self.n,):
-            return terms
+            penalty = (
+                terms[0] in PENALTIES and np.ptp(terms) == 0 and np.ptp(np.asarray(self.x)) > 0
+            )
+            return np.full(self.n, -math.inf) if penalty else terms
         if terms.shape != self.x.shape:
             raise ValueError(
                 f"The log-density must return one value for each of the {self.n} observations, "
@@ -79,6 +106,9 @@ class LogDensity:
         if self._broadcasts is False or len(points) == 1:
             return np.array([self.at(point) for point in points])
         terms = self._broadcast(points)
+        if terms is not None and terms[0, 0] in PENALTIES:
+            # A single bad point may have brought it on all of them.
+            return np.array([self.at(point) for point in points])
         if terms is not None and self._broadcasts and np.isfinite(terms[:, 0]).any():
             return terms
         if terms is not None and len(finite := np.isfinite(terms.sum(axis=1)).nonzero()[0]) > 1:
@@ -119,7 +149,9 @@ class LogDensity:
 
     def _broadcast(self, points: Array) -> Array | None:
         try:
-            columns = dict(zip(self.names, points.T.copy()[:, :, None], strict=True))
+            values = points.T.copy()[:, :, None]
+            values = values if self._broadcasts else values.view(Separate)
+            columns = dict(zip(self.names, values, strict=True))
             terms = np.asarray(self.logpdf(self.x, **columns), dtype=float)
         except Exception:  # Whatever it is, the plain call will raise it again if it is real.
             return None
@@ -205,6 +237,10 @@ def _agree(one: Any, other: Any) -> bool:
 ONE_AT_A_TIME = (
     "The log-density is given all the observations at once, as an array. Write np.where in place "
     "of if, and NumPy's or scipy.special's functions in place of math's."
+)
+IN_PLACE = "The log-density must not change the data. Write x = x - mu in place of x -= mu."
+AS_FLOATS = (
+    "The log-density is given the data as floats. Write x.astype(int) where it needs whole numbers."
 )
 COLUMNS_AS_ROWS = (
     " Each row is one observation. If these rows are columns, pass them as a tuple, such as "

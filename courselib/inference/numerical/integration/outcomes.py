@@ -101,12 +101,12 @@ def _interval(
         tops = heights.max(axis=0)
         if not np.isfinite(tops).all() or step < 1e-14:
             return None
-        if step == 1 and (heights[[0, -1]] > tops - 20).any():
+        if step == 1 and (heights[[0, -1]] - tops > -20).any():
             return None  # The tails do not die away.
         totals = tops + np.log(np.exp(heights - tops).sum(axis=0))
         if before is not None and np.abs(totals - before).max() < 1e-7 and step < 0.25:
             return Outcomes(values, np.exp(heights))
-        wanted = np.flatnonzero((heights > tops - NEGLIGIBLE).any(axis=1))
+        wanted = np.flatnonzero((heights - tops > -NEGLIGIBLE).any(axis=1))
         first, last = t.item(wanted[0]) - step, t.item(wanted[-1]) + step
         step, before = step / 2, totals
     return None
