@@ -2,6 +2,7 @@
 
 import builtins
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -93,7 +94,10 @@ def to_blame(
 
 def _is_real(gap: Gap, steps: Sequence[Step], private: Sequence[Path]) -> bool:
     if gap.lack is Lack.PERMISSION:
-        return not any(Path(gap.name).is_relative_to(folder) for folder in private)
+        # A course folder may hold the environment, where a package might want to keep a cache.
+        path = Path(gap.name)
+        is_installed = path.is_relative_to(sys.prefix) and "courselib" not in path.parts
+        return is_installed or not any(map(path.is_relative_to, private))
     if gap.lack is not Lack.NAME or _NEWER_NAMES.fullmatch(gap.name):
         return True
     where = [step for step in steps if step.code == gap.cell] if gap.statement else steps[-1:]
