@@ -35,6 +35,7 @@ from courselib.publishing.scaffold import init
 from courselib.runner.limits import Limits
 
 SAMPLE = 10  # submissions that nbgrader is timed on
+BARE_SAMPLE = 50  # and that the students' code alone is
 
 
 def hand_in(assignment: Assignment, folder: Path, students: int) -> None:
@@ -92,7 +93,8 @@ def bare_seconds(course: Course, name: str) -> float:
         chdir(course.source_folder(name)),
     ):
         warnings.simplefilter("ignore")
-        notebooks = [judge.rebuild(p.read_bytes()) for p in course.submitted.glob(f"*/{name}/*")]
+        paths = sorted(course.submitted.glob(f"*/{name}/*"))
+        notebooks = [judge.rebuild(path.read_bytes()) for path in paths[:BARE_SAMPLE]]
         started = time.perf_counter()
         for notebook in notebooks:
             namespace: dict[str, Any] = {}
@@ -102,7 +104,7 @@ def bare_seconds(course: Course, name: str) -> float:
                 elif step.runs or (step.cell and step.cell.role is Role.TEST):
                     with suppress(Exception):
                         exec(step.code if step.runs else step.cell.source, namespace)
-        return (time.perf_counter() - started) / cores()
+        return (time.perf_counter() - started) * len(paths) / len(notebooks) / cores()
 
 
 def grade(root: Path, name: str, students: int) -> tuple[Course, float, float]:
