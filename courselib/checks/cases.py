@@ -6,11 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
+from types import CodeType
 from typing import Any, Self
 
 import numpy as np
 
 from courselib.checks.values import SHOWN_ITEMS, show
+
+_CLOCKS = {"timeit", "perf_counter", "process_time", "monotonic", "default_timer"}
 
 Function = Callable[..., Any]
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
@@ -101,9 +104,16 @@ def untouched(*args: Any, **kwargs: Any) -> Call:
 def probe(label: str, run: Callable[[Function], Any], *, timed: bool = False) -> Probe:
     """Anything else: `run` gets the function, uses it freely and returns what it saw.
 
-    An example that reads a clock must be `timed`. It then advises, and never decides a grade.
+    An example that reads a clock advises, and never decides a grade. Say that it is `timed` if
+    the clock is read in a helper, where we cannot see it.
     """
-    return Probe(label, run, timed)
+    return Probe(label, run, timed or _reads_clock(getattr(run, "__code__", None)))
+
+
+def _reads_clock(code: object) -> bool:
+    if not isinstance(code, CodeType):
+        return False
+    return not _CLOCKS.isdisjoint(code.co_names) or any(map(_reads_clock, code.co_consts))
 
 
 def unpack(packed: bytes | Arguments) -> Arguments:

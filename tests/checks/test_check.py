@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import decimal
 import sys
+import timeit
 import warnings
 
 import numpy as np
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import courselib as cl
-from courselib.checks import Check, between, case, close, when_ready
+from courselib.checks import Check, between, case, close, probe, when_ready
 from courselib.checks.expected import Raised, centre, expectation, matches
 from courselib.checks.feedback.known import Symptoms, recognise
 from courselib.checks.key import from_literal, to_literal
@@ -195,3 +196,11 @@ def test_a_cell_that_needs_unwritten_functions_says_so(capsys):
     with when_ready():
         raise NotImplementedError
     assert capsys.readouterr().out.startswith("To do")
+
+
+def test_an_example_that_reads_a_clock_is_known_to_be_timed():
+    def slow(function):
+        return (lambda: timeit.timeit(function, number=1))() > 1
+
+    assert probe("in time", slow).timed
+    assert not probe("twice", lambda function: function() + function()).timed

@@ -23,7 +23,7 @@ class Built:
     def __str__(self) -> str:
         state = "released" if self.changed else "already up to date"
         lines = [f"{self.name}: {self.record.summary}; {state}."]
-        if list(self.record.files) != [f"{self.name}.ipynb"]:
+        if set(self.record.files) - {f"{self.name}.ipynb"}:
             lines.append(f"Students get: {_listed(list(self.record.files))}")
         lines += [f"Note: {note}." for note in self.record.notes]
         lines += [f"No test notices this change: {each}" for each in self.record.survivors]
