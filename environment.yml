@@ -52,7 +52,7 @@ dependencies:
   - packaging>=23
   - nbval>=0.11,<0.12
   - pytest>=8.3,<10
-  - pytest-xdist>=3.6,<4
+  - pytest-xdist>=3.8,<4
   - statsmodels>=0.14.5,<0.16
   - pip
   - pip:

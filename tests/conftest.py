@@ -14,6 +14,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+# Files are dealt out in order. These take minutes, and would leave a core idle if they came last.
+LONGEST = ("test_installed.py", "test_in_jupyter.py", "test_term.py", "test_soundness.py")
+LONGEST += ("test_handout_alone.py", "test_slides.py", "test_page.py", "test_site.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONGEST)
+
+
 @pytest.fixture
 def page():
     """A page in the Chromium on PATH. CI must have one; elsewhere its tests are skipped."""

@@ -3,6 +3,7 @@
 import csv
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -14,14 +15,20 @@ from courselib.runner import sandbox
 from tests.environments import Environment
 
 pytestmark = pytest.mark.install
-IGNORED = shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__", "demo", "site")
 UNCONFINED = ["--unconfined"] if sandbox.unavailable() else []
+
+
+def ignored(folder, names):
+    outputs = ("demo", "site", "slides") if Path(folder) == Course.packaged().root else ()
+    return shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__", *outputs)(
+        folder, names
+    )
 
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     home = tmp_path_factory.mktemp("installed") / "cours d'été"
-    shutil.copytree(Course.packaged().root, home / "clone", ignore=IGNORED)
+    shutil.copytree(Course.packaged().root, home / "clone", ignore=ignored)
     return home
 
 

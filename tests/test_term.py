@@ -93,9 +93,12 @@ def test_a_whole_term(tmp_path, monkeypatch, capsys):
 
     # The commands left out are slow, or serve until stopped, and have tests of their own.
     shutil.copy("download.zip", "submissions.zip")
-    course.release(NAME).write_bytes(files[RIGHT])
-    others = {tuple(c) for page in PAGES for c in commands(page) if c not in script}
+    pages = [page for page in PAGES if page.name != "nbgrader.md"]  # it is about another course
+    others = {tuple(c) for page in pages for c in commands(page) if c not in script}
     left_out = ("lab", "site", "slides", "refresh", "demo", "init", "handout", "mark", "restore")
+    others -= {("build",), ("build", "--check")}  # test_soundness.py builds all five
     for command in sorted(others):
+        if command[0] == "check":
+            course.release(NAME).write_bytes(files[RIGHT])
         if command[0] not in left_out:
             run(list(command))

@@ -59,10 +59,9 @@ def test_the_reference_is_neither_loaded_nor_readable(launcher):
     assert "PermissionError" in run(launcher, f"open({courselib.inference.__file__!r})")
     loaded = run(
         launcher,
-        "import sys\n"
-        "[name for name in sys.modules if 'courselib.' in name and 'runner' not in name]",
+        "import sys\n{name.split('.')[1] for name in sys.modules if name.startswith('courselib.')}",
     )
-    assert "courselib.datasets" in loaded
+    assert "datasets" in loaded
     assert "inference" not in loaded
 
 
