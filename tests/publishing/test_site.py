@@ -182,6 +182,8 @@ def test_a_slider_moves_and_a_number_is_checked_with_no_kernel(built, page):
 
 
 def serious_findings(page):
+    # Text that is still fading in has too little contrast.
+    page.wait_for_function("document.getAnimations().length == 0")
     violations = Axe().run(page).response["violations"]
     return [found["id"] for found in violations if found["impact"] in ("serious", "critical")]
 
