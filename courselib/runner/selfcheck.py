@@ -12,6 +12,7 @@ from pathlib import Path
 
 from courselib.checks.check import Check
 from courselib.checks.feedback.review import review
+from courselib.checks.subject import Abort
 from courselib.checks.verdict import Verdict
 from courselib.course import Course, CourseError
 from courselib.files import is_litter
@@ -185,7 +186,7 @@ def _run_trusted(
     session.begin_problem()
     try:
         tests.run(cell, host)
-    except (GraderFault, TooLong, KeyboardInterrupt):
+    except (Abort, KeyboardInterrupt):
         raise
     except BaseException as error:
         return cell.grade_id, describe_failure(error, cell)

@@ -95,7 +95,8 @@ class Runs:
 
     def explain(self, work: Work, even_if_right: bool = False) -> None:
         """The second run. It completes each score's verdict, and gives every cell's outputs."""
-        answers: list[Step] = []  # since the last test
+        answers: list[Step] = []  # the latest run of answer cells
+        tested = False  # whether a test has followed them
         with self._session(work, self._public_setups) as session:
             self.scorer.public.begin(session)
             for step in work.steps:
@@ -108,10 +109,12 @@ class Runs:
                         verdict = self.scorer.explain(step.cell, session, score)
                         score.verdict = _with_syntax_error(verdict, answers, work.outputs)
                     work.outputs[step] = _shown(score)
+                    tested = True
                 elif step.runs:
                     work.outputs[step] = session.run_cell(step.code, True, step.is_given)
                     if step.cell and step.cell.role is Role.ANSWER:
-                        answers = [*(answers if _same_problem(answers, step, work) else ()), step]
+                        answers = [step] if tested else [*answers, step]
+                        tested = False
                 work.public_gaps.update(gap.name for gap in session.gaps)
 
     def _session(self, work: Work, by_notebook: Mapping[str, Setup]) -> Session:
@@ -144,11 +147,6 @@ def _needs_words(step: Step, score: CellScore) -> bool:
 
 def _shown(score: CellScore) -> list[Output]:
     return [("text", str(score.verdict) or "Passed.")]
-
-
-def _same_problem(answers: list[Step], step: Step, work: Work) -> bool:
-    between = work.steps[work.steps.index(answers[-1]) : work.steps.index(step)] if answers else ()
-    return not any(each.cell and each.cell.role is Role.TEST for each in between)
 
 
 def _errors(answers: Sequence[Step], outputs: Outputs) -> list[str]:

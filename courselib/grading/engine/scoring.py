@@ -12,13 +12,14 @@ from courselib.checks.feedback.known import Symptoms
 from courselib.checks.feedback.review import has_picture, review
 from courselib.checks.points import award
 from courselib.checks.rules import REFERENCE, RuledOut, explain
+from courselib.checks.subject import Abort
 from courselib.checks.verdict import Verdict
 from courselib.grading.assignment import Assignment
 from courselib.grading.engine.answer_key import symptoms
 from courselib.grading.specimens import specimens
 from courselib.notebook.cells import Cell
 from courselib.runner.launch import GraderFault
-from courselib.runner.session import Session, TooLong
+from courselib.runner.session import Session
 from courselib.runner.trusted_tests import TrustedTests, describe_failure
 
 
@@ -62,7 +63,7 @@ class Scorer:
                 Verdict(messages=(explain(RuledOut(REFERENCE)),)),
                 error,
             )
-        except (GraderFault, TooLong, KeyboardInterrupt):
+        except (Abort, KeyboardInterrupt):
             raise
         except BaseException as error:  # pytest's failures are no Exceptions
             outcome.verdict, outcome.error = Verdict(), error
@@ -84,7 +85,7 @@ class Scorer:
         session.begin_problem()
         try:
             self.public.run(cell, host)
-        except (GraderFault, TooLong, KeyboardInterrupt):
+        except (Abort, KeyboardInterrupt):
             raise
         except BaseException as error:
             found.append(describe_failure(error, cell))
