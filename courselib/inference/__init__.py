@@ -1,38 +1,38 @@
 """The reference: models, estimators and tests. All of it is also available as `courselib.NAME`."""
 
-from .bayes.conjugate import beta_bernoulli, gamma_poisson, normal_normal
-from .bayes.mode import PosteriorMode, map_estimate
-from .bayes.posterior import Posterior, posterior
-from .estimation import Fit, fisher_information, mle, observed_information, score
-from .inputs import ConvergenceError, UndefinedError
-from .likelihood_tests import f_test, lr_test, score_test, wald_test
-from .means import equal_means_lr_test, t_test
-from .model import Model
-from .models.censoring import censored
-from .models.elementary import bernoulli, exponential, normal, poisson, uniform
-from .models.glm import logistic_regression, poisson_regression
-from .models.lifetimes import gamma, weibull
-from .models.linear import linear_regression
-from .multiple import bonferroni, holm
-from .nested import nested_lr_test
-from .permutation.plain import (
+from courselib.inference.bayes.conjugate import beta_bernoulli, gamma_poisson, normal_normal
+from courselib.inference.bayes.mode import PosteriorMode, map_estimate
+from courselib.inference.bayes.posterior import Posterior, posterior
+from courselib.inference.estimation import Fit, fisher_information, mle, observed_information, score
+from courselib.inference.inputs import ConvergenceError, UndefinedError
+from courselib.inference.likelihood_tests import f_test, lr_test, score_test, wald_test
+from courselib.inference.means import equal_means_lr_test, t_test
+from courselib.inference.model import Model
+from courselib.inference.models.censoring import censored
+from courselib.inference.models.elementary import bernoulli, exponential, normal, poisson, uniform
+from courselib.inference.models.glm import logistic_regression, poisson_regression
+from courselib.inference.models.lifetimes import gamma, weibull
+from courselib.inference.models.linear import linear_regression
+from courselib.inference.multiple import bonferroni, holm
+from courselib.inference.nested import nested_lr_test
+from courselib.inference.permutation.plain import (
     mean_difference,
     plain_exact_test,
     plain_monte_carlo_test,
     plain_sign_flip_test,
     tie_tolerance,
 )
-from .permutation.procedures import (
+from courselib.inference.permutation.procedures import (
     PermutationResult,
     permutation_distribution,
     permutation_test,
     sign_flip_test,
 )
-from .proportions import binomial_test, wilson_interval
-from .results import ChiSquareResult, TestResult
-from .simulation.procedures import Rate, coverage, rejection_rate, simulate
-from .tables import fisher_exact, goodness_of_fit, independence_test
-from .uncertainty import bootstrap, delta_method
+from courselib.inference.proportions import binomial_test, wilson_interval
+from courselib.inference.results import ChiSquareResult, TestResult
+from courselib.inference.simulation.procedures import Rate, coverage, rejection_rate, simulate
+from courselib.inference.tables import fisher_exact, goodness_of_fit, independence_test
+from courselib.inference.uncertainty import bootstrap, delta_method
 
 __all__ = [
     "ChiSquareResult",

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .inputs import Array, UndefinedError, as_count, require_choice
-from .likelihood import Likelihood
-from .likelihood.estimate import Estimate, Params
-from .likelihood.information import information_without_data
-from .likelihood.profile import Profile
-from .model import NO_EXPECTED_INFORMATION, Model, likelihood_of, require_model
-from .numerical.batch import number
-from .numerical.derivatives import Derivatives, lengths
-from .results import normal_quantile
+from courselib.inference.inputs import Array, UndefinedError, as_count, require_choice
+from courselib.inference.likelihood import Likelihood
+from courselib.inference.likelihood.estimate import Estimate, Params
+from courselib.inference.likelihood.information import information_without_data
+from courselib.inference.likelihood.profile import Profile
+from courselib.inference.model import NO_EXPECTED_INFORMATION, Model, likelihood_of, require_model
+from courselib.inference.numerical.batch import number
+from courselib.inference.numerical.derivatives import Derivatives, lengths
+from courselib.inference.results import normal_quantile
 
 
 def mle(

@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import fdtrc
 
-from .estimation import at_boundary, mle
-from .inputs import Array, UndefinedError, require_choice
-from .likelihood import Likelihood
-from .likelihood.estimate import Cause, Estimate
-from .model import NO_EXPECTED_INFORMATION, Model, likelihood_of
-from .models.linear import LinearLikelihood
-from .null import Hypothesis, Null, as_null, gap_and_covariance
-from .numerical.derivatives import Derivatives
-from .results import ChiSquareResult, TestResult, chi_square_result
+from courselib.inference.estimation import at_boundary, mle
+from courselib.inference.inputs import Array, UndefinedError, require_choice
+from courselib.inference.likelihood import Likelihood
+from courselib.inference.likelihood.estimate import Cause, Estimate
+from courselib.inference.model import NO_EXPECTED_INFORMATION, Model, likelihood_of
+from courselib.inference.models.linear import LinearLikelihood
+from courselib.inference.null import Hypothesis, Null, as_null, gap_and_covariance
+from courselib.inference.numerical.derivatives import Derivatives
+from courselib.inference.results import ChiSquareResult, TestResult, chi_square_result
 
 
 def wald_test(

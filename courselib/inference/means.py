@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
-from .inputs import (
+from courselib.inference.inputs import (
     ALTERNATIVES,
     UndefinedError,
     as_level,
@@ -17,9 +17,9 @@ from .inputs import (
     as_sample,
     require_choice,
 )
-from .numerical.accuracy import EPS, centre, require_squarable, sum_of_squares
-from .numerical.batch import number
-from .results import ChiSquareResult, TestResult, chi_square_result
+from courselib.inference.numerical.accuracy import EPS, centre, require_squarable, sum_of_squares
+from courselib.inference.numerical.batch import number
+from courselib.inference.results import ChiSquareResult, TestResult, chi_square_result
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .inputs import Array, Seed, UndefinedError, as_count, as_number
-from .likelihood import Likelihood
-from .likelihood.closed_form import ClosedForm
-from .likelihood.estimate import Params
-from .likelihood.log_density import LogDensity
-from .numerical.batch import Batch, array
+from courselib.inference.inputs import Array, Seed, UndefinedError, as_count, as_number
+from courselib.inference.likelihood import Likelihood
+from courselib.inference.likelihood.closed_form import ClosedForm
+from courselib.inference.likelihood.estimate import Params
+from courselib.inference.likelihood.log_density import LogDensity
+from courselib.inference.numerical.batch import Batch, array
 
 NO_EXPECTED_INFORMATION = (
     "The expected information of {} could not be found by summing or integrating its log-density. "

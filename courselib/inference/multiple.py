@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .inputs import Array, as_sample, require
+from courselib.inference.inputs import Array, as_sample, require
 
 
 def bonferroni(pvalues: ArrayLike) -> Array:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from .estimation import Fit, at_boundary
-from .likelihood.estimate import Estimate
-from .likelihood_tests import breaks_wilks, restore_cancelled_digits
-from .null import Values
-from .results import ChiSquareResult, chi_square_result
+from courselib.inference.estimation import Fit, at_boundary
+from courselib.inference.likelihood.estimate import Estimate
+from courselib.inference.likelihood_tests import breaks_wilks, restore_cancelled_digits
+from courselib.inference.null import Values
+from courselib.inference.results import ChiSquareResult, chi_square_result
 
 
 def nested_lr_test(null_fit: Fit, full_fit: Fit) -> ChiSquareResult:

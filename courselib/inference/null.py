@@ -8,15 +8,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .estimation import Fit
-from .inputs import Array, UndefinedError
-from .likelihood import Likelihood
-from .likelihood.estimate import Cause, Estimate, Params
-from .model import Model
-from .numerical.batch import array
-from .numerical.derivatives import decorrelated
-from .numerical.differences import on_rows, slopes
-from .numerical.surface import holding
+from courselib.inference.estimation import Fit
+from courselib.inference.inputs import Array, UndefinedError
+from courselib.inference.likelihood import Likelihood
+from courselib.inference.likelihood.estimate import Cause, Estimate, Params
+from courselib.inference.model import Model
+from courselib.inference.numerical.batch import array
+from courselib.inference.numerical.derivatives import decorrelated
+from courselib.inference.numerical.differences import on_rows, slopes
+from courselib.inference.numerical.surface import holding
 
 Equations: TypeAlias = str | Callable[..., Any]
 Hypothesis: TypeAlias = Params | Equations | Sequence[Equations]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from scipy.special import betainc, betaincc, betainccinv, betaincinv
 
-from .inputs import ALTERNATIVES, as_count, as_level, as_number, require_choice
-from .numerical.accuracy import poisson_logpmf
-from .results import normal_quantile
+from courselib.inference.inputs import ALTERNATIVES, as_count, as_level, as_number, require_choice
+from courselib.inference.numerical.accuracy import poisson_logpmf
+from courselib.inference.results import normal_quantile
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc, erfc, ndtri
 
-from .inputs import as_level
-from .numerical.batch import number
+from courselib.inference.inputs import as_level
+from courselib.inference.numerical.batch import number
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .inputs import (
+from courselib.inference.inputs import (
     ALTERNATIVES,
     Array,
     UndefinedError,
@@ -18,8 +18,8 @@ from .inputs import (
     require_counts,
     require_same_order,
 )
-from .numerical.accuracy import divergence
-from .results import ChiSquareResult, chi_square_result
+from courselib.inference.numerical.accuracy import divergence
+from courselib.inference.results import ChiSquareResult, chi_square_result
 
 METHODS = {"g": "G test", "pearson": "Pearson's chi-square test"}
 FISHER_MAX_TOTAL = 10**10

@@ -8,14 +8,14 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .estimation import Fit, mle
-from .inputs import Array, Seed, UndefinedError, as_count, as_level, as_number
-from .inputs.columns import as_observations, like
-from .model import Model
-from .numerical.differences import on_rows, slopes
-from .results import normal_quantile
-from .simulation.many_samples import Procedure, block_sizes
-from .simulation.samples import draws
+from courselib.inference.estimation import Fit, mle
+from courselib.inference.inputs import Array, Seed, UndefinedError, as_count, as_level, as_number
+from courselib.inference.inputs.columns import as_observations, like
+from courselib.inference.model import Model
+from courselib.inference.numerical.differences import on_rows, slopes
+from courselib.inference.results import normal_quantile
+from courselib.inference.simulation.many_samples import Procedure, block_sizes
+from courselib.inference.simulation.samples import draws
 
 
 @dataclass(frozen=True, repr=False)

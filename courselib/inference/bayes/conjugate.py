@@ -4,8 +4,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ..inputs import as_number, as_positive
-from ..models.elementary import (
+from courselib.inference.inputs import as_number, as_positive
+from courselib.inference.models.elementary import (
     BernoulliLikelihood,
     NormalLikelihood,
     PoissonLikelihood,

@@ -7,18 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..estimation import at_boundary
-from ..inputs import Array, UndefinedError
-from ..likelihood import Likelihood
-from ..likelihood.estimate import Cause, Estimate, Params
-from ..likelihood.maximization import Search
-from ..model import Model, likelihood_of
-from ..models.elementary import (
-    BernoulliLikelihood,
-    PoissonLikelihood,
-)
-from ..numerical.surface import Surface
-from .priors import as_priors, bounds_under
+from courselib.inference.bayes.priors import as_priors, bounds_under
+from courselib.inference.estimation import at_boundary
+from courselib.inference.inputs import Array, UndefinedError
+from courselib.inference.likelihood import Likelihood
+from courselib.inference.likelihood.estimate import Cause, Estimate, Params
+from courselib.inference.likelihood.maximization import Search
+from courselib.inference.model import Model, likelihood_of
+from courselib.inference.models.elementary import BernoulliLikelihood, PoissonLikelihood
+from courselib.inference.numerical.surface import Surface
 
 
 @dataclass(frozen=True, repr=False)

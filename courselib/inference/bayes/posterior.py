@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import Array, ConvergenceError, UndefinedError
-from ..likelihood import Likelihood
-from ..likelihood.estimate import Params
-from ..model import Model, likelihood_of
-from ..numerical.integration.distribution import Distribution
-from ..numerical.surface import along_axis, trusted_range
-from .priors import as_priors, bounds_under
+from courselib.inference.bayes.priors import as_priors, bounds_under
+from courselib.inference.inputs import Array, ConvergenceError, UndefinedError
+from courselib.inference.likelihood import Likelihood
+from courselib.inference.likelihood.estimate import Params
+from courselib.inference.model import Model, likelihood_of
+from courselib.inference.numerical.integration.distribution import Distribution
+from courselib.inference.numerical.surface import along_axis, trusted_range
 
 
 class Posterior(Distribution):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..likelihood.estimate import Params
-from ..model import Model
+from courselib.inference.likelihood.estimate import Params
+from courselib.inference.model import Model
 
 
 def as_priors(model: Model, prior: Any) -> dict[str, Any]:

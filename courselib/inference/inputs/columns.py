@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import Array, as_rows, as_sample, require_same_order
+from courselib.inference.inputs import Array, as_rows, as_sample, require_same_order
 
 
 class Columns(np.ndarray):

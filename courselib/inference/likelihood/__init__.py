@@ -12,23 +12,29 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import Array, ConvergenceError, UndefinedError
-from ..inputs.columns import as_observations
-from ..numerical.derivatives import Derivatives
-from ..numerical.differences import at_peak, differentiate, slopes, small_difference, suitable_steps
-from ..numerical.search.ridges import unseen_direction
-from ..numerical.search.starts import Landmarks
-from ..numerical.surface import Surface, holding, with_entry
-from .estimate import Cause, Estimate, Params
-from .imitation import imitate
-from .information import expected_derivatives
-from .log_density import LogDensity
-from .maximization import Search
+from courselib.inference.inputs import Array, ConvergenceError, UndefinedError
+from courselib.inference.inputs.columns import as_observations
+from courselib.inference.likelihood.estimate import Cause, Estimate, Params
+from courselib.inference.likelihood.imitation import imitate
+from courselib.inference.likelihood.information import expected_derivatives
+from courselib.inference.likelihood.log_density import LogDensity
+from courselib.inference.likelihood.maximization import Search
+from courselib.inference.numerical.derivatives import Derivatives
+from courselib.inference.numerical.differences import (
+    at_peak,
+    differentiate,
+    slopes,
+    small_difference,
+    suitable_steps,
+)
+from courselib.inference.numerical.search.ridges import unseen_direction
+from courselib.inference.numerical.search.starts import Landmarks
+from courselib.inference.numerical.surface import Surface, holding, with_entry
 
 if TYPE_CHECKING:
-    from ..estimation import Fit
-    from ..model import Model
-    from ..null import Restriction
+    from courselib.inference.estimation import Fit
+    from courselib.inference.model import Model
+    from courselib.inference.null import Restriction
 
 
 class Likelihood:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs import Array, UndefinedError
-from ..numerical.batch import number
-from ..numerical.derivatives import Derivatives
-from . import Likelihood
-from .estimate import Params
+from courselib.inference.inputs import Array, UndefinedError
+from courselib.inference.likelihood import Likelihood
+from courselib.inference.likelihood.estimate import Params
+from courselib.inference.numerical.batch import number
+from courselib.inference.numerical.derivatives import Derivatives
 
 
 class ClosedForm(Likelihood):

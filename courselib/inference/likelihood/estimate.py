@@ -5,7 +5,7 @@ from enum import Enum, auto
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from ..inputs import Array, UndefinedError
+from courselib.inference.inputs import Array, UndefinedError
 
 Params = Mapping[str, Any]
 Bounds = Mapping[str, tuple[float, float]]

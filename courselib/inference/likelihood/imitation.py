@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..inputs import Array, ConvergenceError
-from ..numerical.search import maximize
-from ..numerical.surface import Chart, Surface, holding, with_entry
-from .estimate import LEVELS_OFF, Estimate
+from courselib.inference.inputs import Array, ConvergenceError
+from courselib.inference.likelihood.estimate import LEVELS_OFF, Estimate
+from courselib.inference.numerical.search import maximize
+from courselib.inference.numerical.surface import Chart, Surface, holding, with_entry
 
 if TYPE_CHECKING:
-    from ..estimation import Fit
+    from courselib.inference.estimation import Fit
 
 
 def imitate(full: Fit, null: Fit) -> Estimate | None:

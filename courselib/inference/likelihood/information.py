@@ -13,17 +13,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..inputs import Array
-from ..numerical.derivatives import Derivatives
-from ..numerical.differences import SlopeStencil
-from ..numerical.extrapolation import extrapolate
-from ..numerical.integration.outcomes import Outcomes, candidates
-from ..numerical.surface import Chart
-from .estimate import Params
+from courselib.inference.inputs import Array
+from courselib.inference.likelihood.estimate import Params
+from courselib.inference.numerical.derivatives import Derivatives
+from courselib.inference.numerical.differences import SlopeStencil
+from courselib.inference.numerical.extrapolation import extrapolate
+from courselib.inference.numerical.integration.outcomes import Outcomes, candidates
+from courselib.inference.numerical.surface import Chart
 
 if TYPE_CHECKING:
-    from ..model import Model
-    from . import Likelihood
+    from courselib.inference.likelihood import Likelihood
+    from courselib.inference.model import Model
 
 BLOCK = 2**13
 LIKELY_VALUES = (1, 0.5, 3, 100, -1, 10**6)

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs import Array
-from ..inputs.columns import like
+from courselib.inference.inputs import Array
+from courselib.inference.inputs.columns import like
 
 # With more observations than this, one call for each parameter value is as quick.
 MOST_TO_BROADCAST = 1000

@@ -9,15 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..inputs import Array, ConvergenceError, UndefinedError
-from ..numerical.search import maximize
-from ..numerical.search.constrained import maximize_subject_to
-from ..numerical.search.corners import among_observations
-from ..numerical.search.hills import Hills
-from ..numerical.search.newton import Kind, Maximum, approach, climb
-from ..numerical.search.starts import Starts
-from ..numerical.surface import Heights, Surface, holding, with_entry
-from .estimate import (
+from courselib.inference.inputs import Array, ConvergenceError, UndefinedError
+from courselib.inference.likelihood.estimate import (
     LEVELS_OFF,
     UNBOUNDED,
     Bounds,
@@ -27,10 +20,17 @@ from .estimate import (
     Params,
     not_identified,
 )
-from .log_density import LogDensity
+from courselib.inference.likelihood.log_density import LogDensity
+from courselib.inference.numerical.search import maximize
+from courselib.inference.numerical.search.constrained import maximize_subject_to
+from courselib.inference.numerical.search.corners import among_observations
+from courselib.inference.numerical.search.hills import Hills
+from courselib.inference.numerical.search.newton import Kind, Maximum, approach, climb
+from courselib.inference.numerical.search.starts import Starts
+from courselib.inference.numerical.surface import Heights, Surface, holding, with_entry
 
 if TYPE_CHECKING:
-    from . import Likelihood
+    from courselib.inference.likelihood import Likelihood
 
 
 class Search:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..numerical.profile import pieces
-from .estimate import Cause, Estimate, Params
+from courselib.inference.likelihood.estimate import Cause, Estimate, Params
+from courselib.inference.numerical.profile import pieces
 
 if TYPE_CHECKING:
-    from . import Likelihood
+    from courselib.inference.likelihood import Likelihood
 
 
 class Profile:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import Array, require, require_choice
-from ..likelihood import Likelihood
-from ..model import Model, require_model
+from courselib.inference.inputs import Array, require, require_choice
+from courselib.inference.likelihood import Likelihood
+from courselib.inference.model import Model, require_model
 
 
 def censored(model: Model, side: str = "right") -> Model:

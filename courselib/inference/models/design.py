@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import Array, as_rows, as_sample, require_same_order
-from ..likelihood.estimate import Params
-from ..numerical.accuracy import precise_product
+from courselib.inference.inputs import Array, as_rows, as_sample, require_same_order
+from courselib.inference.likelihood.estimate import Params
+from courselib.inference.numerical.accuracy import precise_product
 
 
 class Span(NamedTuple):

@@ -8,19 +8,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, pdtrc, xlog1py, xlogy
 
-from ..inputs import UndefinedError, as_non_negative, as_sample, require, require_counts
-from ..likelihood.closed_form import ClosedForm
-from ..likelihood.estimate import UNBOUNDED, Estimate, Params
-from ..model import Model
-from ..numerical.accuracy import (
+from courselib.inference.inputs import (
+    UndefinedError,
+    as_non_negative,
+    as_sample,
+    require,
+    require_counts,
+)
+from courselib.inference.likelihood.closed_form import ClosedForm
+from courselib.inference.likelihood.estimate import UNBOUNDED, Estimate, Params
+from courselib.inference.model import Model
+from courselib.inference.numerical.accuracy import (
     divergence,
     log_ratio,
     poisson_logpmf,
     require_squarable,
     sum_of_squares,
 )
-from ..numerical.batch import Batch, any_value, array, number
-from ..numerical.derivatives import Derivatives
+from courselib.inference.numerical.batch import Batch, any_value, array, number
+from courselib.inference.numerical.derivatives import Derivatives
 
 
 class BernoulliLikelihood(ClosedForm):

@@ -4,8 +4,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..inputs import Array, require, require_counts
-from ..numerical.accuracy import divergence, poisson_logpmf
+from courselib.inference.inputs import Array, require, require_counts
+from courselib.inference.numerical.accuracy import divergence, poisson_logpmf
 
 
 class Family(Protocol):

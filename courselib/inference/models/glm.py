@@ -6,16 +6,22 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import Array, ConvergenceError, UndefinedError, require, require_counts
-from ..likelihood import Likelihood
-from ..likelihood.estimate import Cause, Estimate, NoMaximum, Params
-from ..model import Model
-from ..numerical.accuracy import double_product, precise_product
-from ..numerical.derivatives import Derivatives
-from .design import Design
-from .families import Binomial, Family, Poisson
-from .regression import RegressionLikelihood
-from .separation import separation
+from courselib.inference.inputs import (
+    Array,
+    ConvergenceError,
+    UndefinedError,
+    require,
+    require_counts,
+)
+from courselib.inference.likelihood import Likelihood
+from courselib.inference.likelihood.estimate import Cause, Estimate, NoMaximum, Params
+from courselib.inference.model import Model
+from courselib.inference.models.design import Design
+from courselib.inference.models.families import Binomial, Family, Poisson
+from courselib.inference.models.regression import RegressionLikelihood
+from courselib.inference.models.separation import separation
+from courselib.inference.numerical.accuracy import double_product, precise_product
+from courselib.inference.numerical.derivatives import Derivatives
 
 SEPARATION = (
     "The MLE does not exist because of separation: the predictors fit {} of the {} responses "

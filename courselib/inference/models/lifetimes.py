@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ..inputs import Array, UndefinedError, as_sample, require
-from ..likelihood.closed_form import ClosedForm
-from ..likelihood.estimate import UNBOUNDED, Estimate, Params
-from ..model import Model
-from ..numerical.accuracy import (
+from courselib.inference.inputs import Array, UndefinedError, as_sample, require
+from courselib.inference.likelihood.closed_form import ClosedForm
+from courselib.inference.likelihood.estimate import UNBOUNDED, Estimate, Params
+from courselib.inference.model import Model
+from courselib.inference.numerical.accuracy import (
     divergence,
     log_minus_digamma,
     log_ratio,
@@ -21,7 +21,7 @@ from ..numerical.accuracy import (
     sum_of_logs,
     trigamma_excess,
 )
-from ..numerical.derivatives import Derivatives
+from courselib.inference.numerical.derivatives import Derivatives
 
 
 class GammaLikelihood(ClosedForm):

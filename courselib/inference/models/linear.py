@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr
 
-from ..inputs import Array, UndefinedError
-from ..likelihood.estimate import Estimate, Params
-from ..model import Model
-from ..numerical.accuracy import EPS, precise_product, require_squarable
-from ..numerical.derivatives import Derivatives
-from .design import Design
-from .elementary import normal, normal_drop
-from .regression import RegressionLikelihood
+from courselib.inference.inputs import Array, UndefinedError
+from courselib.inference.likelihood.estimate import Estimate, Params
+from courselib.inference.model import Model
+from courselib.inference.models.design import Design
+from courselib.inference.models.elementary import normal, normal_drop
+from courselib.inference.models.regression import RegressionLikelihood
+from courselib.inference.numerical.accuracy import EPS, precise_product, require_squarable
+from courselib.inference.numerical.derivatives import Derivatives
 
 
 def linear_regression(

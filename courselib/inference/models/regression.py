@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from ..inputs import Array
-from ..likelihood import Likelihood
-from ..likelihood.estimate import Estimate, Params
-from .design import Design
+from courselib.inference.inputs import Array
+from courselib.inference.likelihood import Likelihood
+from courselib.inference.likelihood.estimate import Estimate, Params
+from courselib.inference.models.design import Design
 
 if TYPE_CHECKING:
-    from ..estimation import Fit
-    from ..null import Restriction
+    from courselib.inference.estimation import Fit
+    from courselib.inference.null import Restriction
 
 
 class RegressionLikelihood(Likelihood):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..inputs import Array, ConvergenceError
-from ..numerical.accuracy import double_product
+from courselib.inference.inputs import Array, ConvergenceError
+from courselib.inference.numerical.accuracy import double_product
 
 TOLERANCE = 1e-10
 

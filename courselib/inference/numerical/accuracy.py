@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..inputs import Array, ConvergenceError
-from .batch import Batch, any_value, number
+from courselib.inference.inputs import Array, ConvergenceError
+from courselib.inference.numerical.batch import Batch, any_value, number
 
 EPS = float(np.finfo(float).eps)
 

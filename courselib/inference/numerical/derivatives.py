@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..inputs import Array, UndefinedError, every
-from .batch import array
+from courselib.inference.inputs import Array, UndefinedError, every
+from courselib.inference.numerical.batch import array
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..inputs import Array, UndefinedError
-from .accuracy import EPS
-from .derivatives import Derivatives
-from .extrapolation import extrapolate
-from .surface import Chart, Heights, Surface, along_axis, find_step
+from courselib.inference.inputs import Array, UndefinedError
+from courselib.inference.numerical.accuracy import EPS
+from courselib.inference.numerical.derivatives import Derivatives
+from courselib.inference.numerical.extrapolation import extrapolate
+from courselib.inference.numerical.surface import Chart, Heights, Surface, along_axis, find_step
 
 LONGEST_LOG_STEP = 0.02
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..inputs import Array
+from courselib.inference.inputs import Array
 
 # Distances from a bound, from the furthest that could matter. Powers of two would hide rounding.
 DISTANCES = 8.3 ** np.arange(13, -24, -1)

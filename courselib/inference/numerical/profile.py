@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from .surface import find_step
+from courselib.inference.numerical.surface import find_step
 
 
 def pieces(

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs import Array
-from .accuracy import EPS
-from .extrapolation import limit_at_bound
+from courselib.inference.inputs import Array
+from courselib.inference.numerical.accuracy import EPS
+from courselib.inference.numerical.extrapolation import limit_at_bound
 
 # A function of many points at once: one point in each row, and one value for each.
 Heights = Callable[[Array], Array]

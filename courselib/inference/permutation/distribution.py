@@ -9,10 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs import ALTERNATIVES, Array, Seed, UndefinedError, as_count, require_choice
-from ..simulation.many_samples import Procedure
-from .schemes import Flips, Splits
-from .ties import count_extreme, count_in_both_tails, rounding_of
+from courselib.inference.inputs import (
+    ALTERNATIVES,
+    Array,
+    Seed,
+    UndefinedError,
+    as_count,
+    require_choice,
+)
+from courselib.inference.permutation.schemes import Flips, Splits
+from courselib.inference.permutation.ties import count_extreme, count_in_both_tails, rounding_of
+from courselib.inference.simulation.many_samples import Procedure
 
 Statistic = Callable[..., Any]
 Scheme = Splits | Flips

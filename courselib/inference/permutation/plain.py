@@ -6,9 +6,9 @@ from itertools import combinations, product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import Array, Seed
-from ..numerical.accuracy import EPS
-from ..numerical.batch import number
+from courselib.inference.inputs import Array, Seed
+from courselib.inference.numerical.accuracy import EPS
+from courselib.inference.numerical.batch import number
 
 
 def mean_difference(x: Array, y: Array) -> float:

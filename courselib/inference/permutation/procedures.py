@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import Array, Seed, as_pairs, require_same_order
-from ..numerical.batch import Batch
-from .distribution import (
+from courselib.inference.inputs import Array, Seed, as_pairs, require_same_order
+from courselib.inference.numerical.batch import Batch
+from courselib.inference.permutation.distribution import (
     Evaluator,
     NullDistribution,
     Statistic,
     every_rearrangement,
     null_distribution,
 )
-from .plain import mean_difference
-from .schemes import Flips, Splits
-from .ties import as_decimals
+from courselib.inference.permutation.plain import mean_difference
+from courselib.inference.permutation.schemes import Flips, Splits
+from courselib.inference.permutation.ties import as_decimals
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,9 +6,9 @@ from itertools import combinations, islice, permutations
 
 import numpy as np
 
-from ..inputs import Array
-from . import sums
-from .ties import exact_units, sum_tolerance
+from courselib.inference.inputs import Array
+from courselib.inference.permutation import sums
+from courselib.inference.permutation.ties import exact_units, sum_tolerance
 
 
 class Splits:

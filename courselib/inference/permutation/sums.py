@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ..inputs import Array
+from courselib.inference.inputs import Array
 
 BLOCK = 2**14
 

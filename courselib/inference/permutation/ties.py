@@ -6,8 +6,8 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import Array, as_sample
-from ..numerical.accuracy import EPS
+from courselib.inference.inputs import Array, as_sample
+from courselib.inference.numerical.accuracy import EPS
 
 
 def as_decimals(values: ArrayLike, what: str) -> Array:

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs import Array
-from ..numerical.batch import Batch, Divergence, Order, unbatch
+from courselib.inference.inputs import Array
+from courselib.inference.numerical.batch import Batch, Divergence, Order, unbatch
 
 # Values in one block of samples: enough to repay a pass through the code, and still in the cache.
 BLOCK = 2**18

@@ -7,12 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs import Array, Seed, UndefinedError, as_count, as_level, as_number, require_choice
-from ..likelihood.estimate import Params
-from ..model import Model, require_model
-from ..numerical.batch import number
-from .many_samples import Procedure
-from .samples import Groups, SampleSpace, draws
+from courselib.inference.inputs import (
+    Array,
+    Seed,
+    UndefinedError,
+    as_count,
+    as_level,
+    as_number,
+    require_choice,
+)
+from courselib.inference.likelihood.estimate import Params
+from courselib.inference.model import Model, require_model
+from courselib.inference.numerical.batch import number
+from courselib.inference.simulation.many_samples import Procedure
+from courselib.inference.simulation.samples import Groups, SampleSpace, draws
 
 MAX_SAMPLES = 200_000
 

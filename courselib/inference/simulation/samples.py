@@ -7,10 +7,10 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 from scipy.special import gammaln
 
-from ..inputs import Array
-from ..likelihood.estimate import Params
-from ..model import Model
-from .many_samples import block_sizes
+from courselib.inference.inputs import Array
+from courselib.inference.likelihood.estimate import Params
+from courselib.inference.model import Model
+from courselib.inference.simulation.many_samples import block_sizes
 
 # The size of each group, and its parameters.
 Groups = list[tuple[int, dict[str, float]]]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...inputs import Array, UndefinedError, as_level
-from .quadrature import LogDensity, Panels
+from courselib.inference.inputs import Array, UndefinedError, as_level
+from courselib.inference.numerical.integration.quadrature import LogDensity, Panels
 
 
 class Distribution:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
-from ...inputs import Array
+from courselib.inference.inputs import Array
 
 # Maps values (a row for each node, a column for each distribution) to their log-densities.
 LogDensities = Callable[[Array], Array]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ...inputs import Array, ConvergenceError
+from courselib.inference.inputs import Array, ConvergenceError
 
 LogDensity = Callable[[Array], Array]
 

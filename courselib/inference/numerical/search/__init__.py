@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterable
 from itertools import chain
 
-from ...inputs import Array, ConvergenceError
-from ..surface import Heights, Surface
-from .corners import among_observations, without_derivatives
-from .hills import all_hills, merit
-from .newton import MAX_ITERATIONS, Kind, Maximum, climb
-from .ridges import flat_ridge
-from .starts import Landmarks, Starts, within_support
+from courselib.inference.inputs import Array, ConvergenceError
+from courselib.inference.numerical.search.corners import among_observations, without_derivatives
+from courselib.inference.numerical.search.hills import all_hills, merit
+from courselib.inference.numerical.search.newton import MAX_ITERATIONS, Kind, Maximum, climb
+from courselib.inference.numerical.search.ridges import flat_ridge
+from courselib.inference.numerical.search.starts import Landmarks, Starts, within_support
+from courselib.inference.numerical.surface import Heights, Surface
 
 
 def maximize(

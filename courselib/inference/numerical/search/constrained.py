@@ -9,12 +9,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from ...inputs import Array, ConvergenceError, UndefinedError
-from ..surface import Chart, Heights, Surface
-from . import maximize
-from .hills import merit
-from .newton import Kind, Maximum
-from .starts import Landmarks
+from courselib.inference.inputs import Array, ConvergenceError, UndefinedError
+from courselib.inference.numerical.search import maximize
+from courselib.inference.numerical.search.hills import merit
+from courselib.inference.numerical.search.newton import Kind, Maximum
+from courselib.inference.numerical.search.starts import Landmarks
+from courselib.inference.numerical.surface import Chart, Heights, Surface
 
 
 def maximize_subject_to(

@@ -5,11 +5,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...inputs import Array, ConvergenceError
-from ..differences import calibrate, first_steps, probe_size
-from ..surface import Chart, Surface, along_axis, rounding, with_entry
-from .newton import Kind, Maximum, change_of_bounds, climb, plateau
-from .starts import Landmarks
+from courselib.inference.inputs import Array, ConvergenceError
+from courselib.inference.numerical.differences import calibrate, first_steps, probe_size
+from courselib.inference.numerical.search.newton import (
+    Kind,
+    Maximum,
+    change_of_bounds,
+    climb,
+    plateau,
+)
+from courselib.inference.numerical.search.starts import Landmarks
+from courselib.inference.numerical.surface import Chart, Surface, along_axis, rounding, with_entry
 
 # How many observations away to look, on each side of a corner.
 NEIGHBOURS = np.array([1, 2, 3, 4, 5, 6, 8, 11, 16, 24, 40])

@@ -6,12 +6,12 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from ...inputs import Array
-from ..differences import probe_size
-from ..surface import Chart, along_axis
-from .corners import among_observations
-from .newton import Kind, Maximum, climb
-from .starts import Landmarks, Starts, is_noise, spaced
+from courselib.inference.inputs import Array
+from courselib.inference.numerical.differences import probe_size
+from courselib.inference.numerical.search.corners import among_observations
+from courselib.inference.numerical.search.newton import Kind, Maximum, climb
+from courselib.inference.numerical.search.starts import Landmarks, Starts, is_noise, spaced
+from courselib.inference.numerical.surface import Chart, along_axis
 
 # Distances from the top, in standard errors, for a first look and for a close one.
 FEW = np.array([2, 4, 7, 12, 25, 80, 1000.0])

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...inputs import Array
-from ..differences import (
+from courselib.inference.inputs import Array
+from courselib.inference.numerical.differences import (
     LONGEST_LOG_STEP,
     calibrate,
     eigen,
@@ -18,7 +18,7 @@ from ..differences import (
     roundness,
     stencil,
 )
-from ..surface import Chart, Surface, along_axis, rounding, with_entry
+from courselib.inference.numerical.surface import Chart, Surface, along_axis, rounding, with_entry
 
 MAX_ITERATIONS = 300
 # At twice the step a parabola falls four times as far. A function within this of 4 is smooth.

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ...inputs import Array
-from ..differences import SlopeStencil, calibrate, first_steps
-from ..surface import Chart, Heights, Surface, with_entry
-from .newton import Kind, Maximum, climb
+from courselib.inference.inputs import Array
+from courselib.inference.numerical.differences import SlopeStencil, calibrate, first_steps
+from courselib.inference.numerical.search.newton import Kind, Maximum, climb
+from courselib.inference.numerical.surface import Chart, Heights, Surface, with_entry
 
 
 def flat_ridge(found: Maximum, terms: Heights, starts: list[Array]) -> Maximum | None:

@@ -6,9 +6,9 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from ...inputs import Array
-from ..surface import Surface, along_axis, with_entry
-from .newton import noise
+from courselib.inference.inputs import Array
+from courselib.inference.numerical.search.newton import noise
+from courselib.inference.numerical.surface import Surface, along_axis, with_entry
 
 
 class Landmarks:
