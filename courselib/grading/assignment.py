@@ -12,9 +12,10 @@ from courselib.course import NBGRADER_CONFIG, Course, CourseError
 from courselib.files import folder_digest
 from courselib.grading.source import source_notebook
 from courselib.grading.source.seed import course_seed, reseed
-from courselib.grading.source.source_checks import check_markers, where
+from courselib.grading.source.source_checks import check_markers, check_toolbar, where
 from courselib.grading.source.staff_text import without_staff_text
 from courselib.grading.source.stated_points import corrected
+from courselib.grading.source.stripping import stripped
 from courselib.notebook.cells import Cell, Role, with_unique_ids
 from courselib.working_copies import files_in
 
@@ -101,7 +102,7 @@ def files_digest(course: Course, name: str) -> str:
 
 
 def source_digest(course: Course, name: str) -> str:
-    """A hash of all that `Assignment.load` reads. It is quick, since it needs no nbgrader."""
+    """A hash of all that `Assignment.load` reads."""
     paths = [
         *source_paths(course, name),
         *filter(None, source_notebook.header_and_footer(course)),
@@ -127,23 +128,28 @@ def _load_notebook(
 ) -> tuple[list[Cell], dict[str, Any]]:
     """Its cells and metadata. What is not released as it was written is added to `notes`."""
     source = source_notebook.read_source(course, path)
-    as_written = [Cell.of(node, node) for node in source.cells]
+    nodes = source["cells"]
+    check_toolbar(nodes, course.relative(path))
+    as_written = [Cell.of(node, node) for node in nodes]
     check_markers(as_written, course.relative(path), source_notebook.unenforced(course))
     source_notebook.expand_autotests(course, path, source, files)
     for place, text in corrected(as_written).items():
-        source.cells[place].source = text
+        nodes[place]["source"] = text
         notes.append(f"{where(path.name, as_written, place)}: students see the points of the cells")
-    whole = [Cell.of(node, node) for node in source.cells]
-    for place, (cell, node) in enumerate(zip(whole, source.cells, strict=True)):
-        node.source = without_staff_text(cell)
-        if node.source != cell.source:
-            notes.append(f"{where(path.name, whole, place)}: its text for staff is not released")
-    released = source_notebook.strip_source(course, path, source)
     seed, cells = course_seed(course), []
-    for cell, node in zip(whole, released.cells, strict=True):
-        text = node.source if cell.role is Role.GIVEN else reseed(cell.source, seed)
-        cells.append(replace(Cell.of(node, node, path.stem), source=text))
-    return cells, dict(released.metadata)
+    for place, node in enumerate(nodes):
+        whole = Cell.of(node, node)
+        public = without_staff_text(whole)
+        if public != whole.source:
+            notes.append(
+                f"{where(path.name, as_written, place)}: its text for staff is not released"
+            )
+        released = stripped(course, node | {"source": public})
+        cell = Cell.of(released, released, path.stem)
+        cells.append(
+            cell if cell.role is Role.GIVEN else replace(cell, source=reseed(whole.source, seed))
+        )
+    return cells, source["metadata"]
 
 
 def _not_ignored(course: Course, folder: Path) -> dict[str, Path]:

@@ -60,7 +60,7 @@ class MarkScheme:
     def of(cls, cell: Cell) -> "MarkScheme":
         if cell.role is Role.TEST:
             return cls("", "", ())
-        model, *rest = _HEADING.split(SOLUTION.unwrap(MARK_SCHEME.remove(cell.source)), maxsplit=1)
+        model, *rest = _HEADING.split(SOLUTION.unwrap(MARK_SCHEME.replace(cell.source)), maxsplit=1)
         rubric = "\n".join([*rest[1:], *MARK_SCHEME.contents(cell.source)])
         if cell.kind == "code":
             rubric = re.sub(r"(?m)^[ \t]*# ?", "", rubric)

@@ -29,8 +29,14 @@ class Region:
         """A whole region; its first group is what stands between the markers."""
         return re.compile(rf"^.*{self.begin}.*\n((?s:.*?))^.*{self.end}.*\n?", re.MULTILINE)
 
-    def remove(self, text: str) -> str:
-        return self.pattern.sub("", text)
+    def replace(self, text: str, stub: str | None = None) -> str:
+        """`text` with the stub's lines, or with none, in place of each region's lines."""
+
+        def indented(region: re.Match[str]) -> str:
+            margin = region[0].removesuffix(region[0].lstrip())
+            return "" if stub is None else "".join(f"{margin}{line}\n" for line in stub.split("\n"))
+
+        return self.pattern.sub(indented, f"{text}\n").removesuffix("\n")
 
     def unwrap(self, text: str) -> str:
         """`text` with the regions' contents, and without their markers."""

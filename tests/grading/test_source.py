@@ -1,10 +1,14 @@
 """What students get of a source notebook, in the shapes that nbgrader allows."""
 
+import json
 import re
 import shutil
 from importlib.resources import files
+from textwrap import indent
 
+import nbformat
 import pytest
+from nbgrader import preprocessors as steps
 
 from courselib.course import Course, CourseError
 from courselib.grading.assignment import Assignment, source_digest
@@ -229,3 +233,56 @@ def test_parts_that_do_not_add_up_are_noted_and_stop_a_notebook_with_checks(tmp_
     check = plain_test("t", "from courselib.checks import Check\nc = Check('f')\nc.score()", 0)
     with pytest.raises(CourseError, match="states 4 points"):
         check_source(load(tmp_path, [*cells, check]).notebooks)
+
+
+@pytest.mark.parametrize(
+    "locks", [{}, {"solution": False}, {"grade": False, "readonly": False}, {"all": True}]
+)
+def test_cells_are_stripped_as_nbgrader_strips_them(tmp_path, locks):
+    hidden = "### BEGIN HIDDEN TESTS\nSECRET\n### END HIDDEN TESTS"
+    scheme = "=== BEGIN MARK SCHEME ===\nSECRET\n=== END MARK SCHEME ==="
+    cells = [
+        *PROBLEM,
+        text("Plain.\n"),
+        node("code", "x = 1", "given", locked=True),
+        node("code", "SECRET", "whole", solution=True),
+        node("code", f"if x:\n{indent(SOLVED, '  ')}\n\n{SOLVED}\n", "twice", solution=True),
+        plain_test("only", hidden, 0.5),
+        plain_test("between", f"a\n{hidden}\nb\n{hidden}"),
+        written("w", f"Why?\n{SOLVED}"),
+        node("markdown", f"Draw.\n{scheme}", "k", task=True, locked=True, points=1),
+    ]
+    options = {f"lock_{kind}_cells": value for kind, value in locks.items()}
+    config = "".join(f"c.LockCells.{name} = {value}\n" for name, value in options.items())
+    ours = load(tmp_path, cells, config=config).cells
+    theirs = nbformat.from_dict(json.loads(notebook(cells)))
+    clearing = steps.ClearSolutions(), steps.ClearHiddenTests(), steps.ClearMarkScheme()
+    for step in (steps.LockCells(**options), *clearing, steps.ComputeChecksums()):
+        step.preprocess(theirs, {})
+    assert [(c.starter, c.metadata) for c in ours] == [(c.source, c.metadata) for c in theirs.cells]
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        (plain_test("t", ""), "an earlier cell has its id"),
+        (plain_test("a b", ""), "its id must be"),
+        (plain_test("u", "", -1), "its points must be"),
+        (plain_test("u", "", "2"), "its points must be"),
+        (node("code", "", "u", grade=True), "its points must be"),
+        (node("code", "", "u", task=True, locked=True), "a task must be"),
+        (node("markdown", "", "u", solution=True), "a Markdown cell cannot"),
+        (node("code", "", "u", solution=True, schema_version=4), "a newer nbgrader"),
+        (node("code", "x = 1  # BEGIN SOLUTION END SOLUTION", "u", solution=True), "no partner"),
+    ],
+)
+def test_a_cell_that_nbgrader_would_refuse_is_named(tmp_path, cell, cause):
+    with pytest.raises(CourseError, match=f"one.ipynb, cell 3.*{cause}"):
+        load(tmp_path, [*PROBLEM, cell])
+
+
+def test_a_notebook_of_format_3_is_read(tmp_path):
+    old = nbformat.convert(nbformat.from_dict(json.loads(notebook(PROBLEM))), 3)
+    assignment = load(tmp_path, PROBLEM, {"one.ipynb": nbformat.writes(old)})
+    expected = [(cell.jupyter_id, cell.starter) for cell in load(tmp_path, PROBLEM).cells]
+    assert [(cell.jupyter_id, cell.starter) for cell in assignment.cells] == expected

@@ -6,13 +6,13 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import nbformat
-from nbgrader.utils import compute_checksum
 
 from courselib.checks.check import Check
 from courselib.course import CourseError
 from courselib.grading.assignment import Assignment
 from courselib.grading.engine.answer_key import same_key, with_keys
 from courselib.grading.source.source_notebook import read_source
+from courselib.grading.source.stripping import checksum
 from courselib.grading.specimens import Specimen
 from courselib.links import Contents
 from courselib.notebook.cells import Cell, Role
@@ -29,9 +29,8 @@ def student_notebooks(
     # Only a course that uses our checks is known to mean its own lectures by "section 2.4".
     lectures = replace(Contents.of(course.lectures), assignments=frozenset())
     for name, cells in assignment.notebooks.items():
-        notebook = read_source(course, course.source(assignment.name, name))
-        kernel = {key: value for key, value in notebook.metadata.items() if key == "kernelspec"}
-        notebook.metadata = kernel | {"language_info": {"name": "python"}}
+        notebook = nbformat.from_dict(read_source(course, course.source(assignment.name, name)))
+        notebook.metadata.language_info = {"name": "python"}
         keyed = with_keys(cells, checks, specimens, course)
         for cell, node in zip(cells, notebook.cells, strict=True):
             _strip(cell, node)
@@ -50,8 +49,6 @@ def _strip(cell: Cell, node: nbformat.NotebookNode) -> None:
     node.metadata = nbformat.from_dict(
         {name: value for name, value in cell.metadata.items() if name in _KEPT_METADATA}
     )
-    if cell.kind == "code":
-        node.outputs, node.execution_count = [], None
     # A picture that the released text does not show belongs to a model answer or a rubric.
     text, attached = unquote(cell.starter), node.pop("attachments", {})
     if shown := {n: each for n, each in attached.items() if f"attachment:{unquote(n)}" in text}:
@@ -68,7 +65,7 @@ def _linked(cell: Cell, lectures: Contents) -> str:
 def _rewrite(node: nbformat.NotebookNode, source: str) -> None:
     node.source = source
     if "checksum" in node.metadata.get("nbgrader", {}):
-        node.metadata.nbgrader["checksum"] = compute_checksum(node)
+        node.metadata.nbgrader["checksum"] = checksum(node)
 
 
 def _as_bytes(notebook: nbformat.NotebookNode, earlier: Path) -> bytes:
@@ -82,4 +79,4 @@ def _as_bytes(notebook: nbformat.NotebookNode, earlier: Path) -> bytes:
         old_key, new_key = KEY.search(before.source), KEY.search(after.source)
         if old_key and new_key and same_key(old_key[0], new_key[0]):
             _rewrite(after, after.source.replace(new_key[0], old_key[0]))
-    return earlier.read_bytes() if old == notebook else fresh
+    return earlier.read_bytes() if nbformat.writes(old) == nbformat.writes(notebook) else fresh

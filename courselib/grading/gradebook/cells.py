@@ -9,6 +9,8 @@ import sqlite3
 from courselib.grading.assignment import Assignment, Cell, Role
 from courselib.grading.gradebook import log
 from courselib.grading.gradebook.database import find_or_add, transaction, update
+from courselib.grading.source.stripping import checksum, is_locked
+from courselib.notebook.writing import cell_node
 
 _TABLES = {"GradeCell": "grade_cells", "SolutionCell": "solution_cells", "TaskCell": "task_cells"}
 _TYPES = {
@@ -36,7 +38,7 @@ def register(db: sqlite3.Connection, assignment: Assignment) -> None:
             if cells:
                 _add_submitted_notebooks(db, parent, notebook)
             _register_cells(db, assignment.name, notebook, cells)
-            _save_sources(db, notebook, cells, assignment.fingerprint)
+            _save_sources(db, notebook, cells)
 
 
 def add_submission(db: sqlite3.Connection, assignment: Assignment, student: str) -> str:
@@ -151,39 +153,18 @@ def _retire(db: sqlite3.Connection, cell: sqlite3.Row) -> None:
         db.execute(f"DELETE FROM {table} WHERE id = ?", [cell["id"]])
 
 
-def _save_sources(
-    db: sqlite3.Connection, notebook: str, cells: list[Cell], fingerprint: str
-) -> None:
+def _save_sources(db: sqlite3.Connection, notebook: str, cells: list[Cell]) -> None:
     """We never read these. They let a plain nbgrader take the gradebook over, hidden tests too."""
-    cells = [cell for cell in cells if "checksum" in cell.metadata.get("nbgrader", {})]
-    query = "SELECT name, source FROM source_cell WHERE notebook_id = ?"
-    saved = dict(db.execute(query, [notebook]).fetchall())
-    graded_since_last_edit = db.execute(
-        "SELECT 1 FROM courselib_result WHERE fingerprint = ?", [fingerprint]
-    ).fetchall()
-    if graded_since_last_edit and saved == {cell.grade_id: _saved_text(cell) for cell in cells}:
-        return
-
-    from nbformat import from_dict
-    from nbgrader.utils import compute_checksum, is_locked
-
-    db.execute("DELETE FROM source_cell WHERE notebook_id = ?", [notebook])
-    for cell in cells:
-        text = _saved_text(cell)
-        node = from_dict({"cell_type": cell.kind, "source": text, "metadata": cell.metadata})
-        find_or_add(
-            db,
-            "source_cell",
-            {"name": cell.grade_id, "notebook_id": notebook},
-            cell_type=_kind(cell),
-            locked=is_locked(node),
-            source=text,
-            checksum=compute_checksum(node),
-        )
-
-
-def _saved_text(cell: Cell) -> str:
-    return cell.source if cell.role is Role.TEST else cell.starter
+    query = "SELECT name, id FROM source_cell WHERE notebook_id = ?"
+    left = dict(db.execute(query, [notebook]).fetchall())
+    for cell in (cell for cell in cells if "checksum" in cell.metadata.get("nbgrader", {})):
+        text = cell.source if cell.role is Role.TEST else cell.starter
+        node = cell_node(cell.jupyter_id, cell.kind, text, cell.metadata)
+        values = {"cell_type": _kind(cell), "locked": is_locked(node), "source": text}
+        key = {"name": cell.grade_id, "notebook_id": notebook}
+        id = left.pop(cell.grade_id, None) or find_or_add(db, "source_cell", key, **values)
+        update(db, "source_cell", id, checksum=checksum(node), **values)
+    db.executemany("DELETE FROM source_cell WHERE id = ?", [[id] for id in left.values()])
 
 
 def _kind(cell: Cell) -> str:

@@ -15,6 +15,7 @@ from courselib.course import Course, CourseError
 from courselib.grading.gradebook import backups
 
 FORMAT = 2  # of the tables and the JSON in them; formatN.sql leads to format N
+NBGRADER_REVISION = "e43177bfe90b"  # its name for the tables in nbgrader.sql
 
 _LOOKALIKES = str.maketrans('<>"\\%', "＜＞＂＼％")
 
@@ -184,28 +185,11 @@ def _upgrade(db: sqlite3.Connection, course: Course) -> None:
         raise CourseError(f"{name} was written by an old nbgrader: run `nbgrader db upgrade`.")
     if backups.has_submissions(course.gradebook):
         backups.back_up(course)
-    steps = [] if old else [_nbgrader_schema(tables)]
-    for number in range(old + 1, FORMAT + 1):
-        steps.append(Path(__file__).with_name(f"format{number}.sql").read_text(encoding="utf-8"))
+    files = [] if old else ["nbgrader.sql"]
+    files += [f"format{number}.sql" for number in range(old + 1, FORMAT + 1)]
+    steps = [Path(__file__).with_name(file).read_text(encoding="utf-8") for file in files]
+    if not tables:
+        steps.append("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL);")
+        steps.append(f"INSERT INTO alembic_version VALUES ('{NBGRADER_REVISION}');")
     steps.append(f"DELETE FROM courselib_format; INSERT INTO courselib_format VALUES ({FORMAT});")
     db.executescript("\n".join(["BEGIN IMMEDIATE;", *steps, "COMMIT;"]))
-
-
-def _nbgrader_schema(present: set[str]) -> str:
-    """The tables that are lacking: all of them, or those that `nbgrader db upgrade` leaves out.
-
-    nbgrader's own set-up is not atomic, and fails unless `alembic` is on the PATH.
-    """
-    from alembic.script import ScriptDirectory
-    from nbgrader.api import Base
-    from nbgrader.dbutil import ALEMBIC_DIR
-    from sqlalchemy.dialects import sqlite
-    from sqlalchemy.schema import CreateTable
-
-    lacking = (table for table in Base.metadata.sorted_tables if table.name not in present)
-    steps = [f"{CreateTable(table).compile(dialect=sqlite.dialect())};" for table in lacking]
-    if not present:
-        head = ScriptDirectory(ALEMBIC_DIR).get_current_head()
-        steps.append("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL);")
-        steps.append(f"INSERT INTO alembic_version VALUES ('{head}');")
-    return "\n".join(steps)

@@ -12,7 +12,7 @@ _NOUNS = {Role.TEST: "test", Role.WRITTEN: "question", Role.TASK: "task"}
 
 
 def current(db: sqlite3.Connection, course: Course, name: str) -> Assignment:
-    """`Assignment.load`, which needs nbgrader's slow import only if the source has changed."""
+    """`Assignment.load`, but from the gradebook while the source is unchanged."""
     draw_seed(course)
     key = source_digest(course, name)
     if row := db.execute("SELECT * FROM courselib_edition WHERE key = ?", [key]).fetchone():

@@ -10,6 +10,7 @@ from courselib.grading.source.stated_points import misstatements
 from courselib.notebook.cells import Cell, Role
 from courselib.notebook.markers import HIDDEN_TESTS, MARK_SCHEME, REGIONS, SOLUTION, Region
 from courselib.notebook.statements import statements
+from courselib.notebook.writing import Node
 
 _ROLES = {
     SOLUTION: (Role.ANSWER, Role.WRITTEN),
@@ -21,6 +22,16 @@ _MEANT_AS_MARKER = re.compile(
     r"(BEGIN|START|END|STOP)( OF)?( THE)? ?(SOLUTION|HIDDEN( TEST|$)|MARK ?SCHEME)"
 )
 _ONLY_WHEN_HIDDEN = re.compile(r"^\s*(@\w+\.(reference|aspect)\b|\w+\.seed\s*=)", re.MULTILINE)
+
+
+def check_toolbar(nodes: Sequence[Node], name: str) -> None:
+    """Refuse what nbgrader would refuse of the settings that its toolbar makes."""
+    ids: set[str] = set()
+    for number, node in enumerate(nodes, start=1):
+        if marks := node["metadata"].get("nbgrader"):
+            for fault in _toolbar_faults(marks, node["cell_type"], ids):
+                raise CourseError(f"{name}, cell {number}: {fault}.")
+            ids.add(marks["grade_id"])
 
 
 def check_markers(cells: Sequence[Cell], name: str, anywhere: Sequence[Region]) -> None:
@@ -70,6 +81,22 @@ def where(name: str, cells: Sequence[Cell], place: int) -> str:
     return f"{name}, cell {place + 1} ({cells[place].grade_id})"
 
 
+def _toolbar_faults(marks: Node, kind: str, ids: set[str]) -> Iterator[str]:
+    id, points = marks.get("grade_id", ""), marks.get("points", None if marks["grade"] else 0)
+    if marks["schema_version"] != 3:
+        yield "a newer nbgrader wrote it"
+    if not (isinstance(id, str) and re.fullmatch(r"[\w-]+", id, re.ASCII)):
+        yield f"its id must be letters, digits, - and _, not {id!r}"
+    if id in ids:
+        yield f"an earlier cell has its id, {id}"
+    if not (isinstance(points, int | float) and points >= 0):
+        yield f"its points must be a number, 0 or more, not {points!r}"
+    if marks.get("task") and kind != "markdown":
+        yield "a task must be a Markdown cell"
+    if not marks.get("task") and kind == "markdown" and marks["grade"] != marks["solution"]:
+        yield "a Markdown cell cannot be an autograded answer or a test"
+
+
 def _misspelt_markers(cell: Cell) -> Iterator[str]:
     for line in _outside_regions(cell.source).split("\n"):
         if meant := _near_miss(line, cell.kind):
@@ -80,7 +107,10 @@ def _marker_faults(cell: Cell, anywhere: Sequence[Region]) -> Iterator[str]:
     yield from _misspelt_markers(cell)
     lines = cell.source.split("\n")
     inside: list[Region] = []
-    for marker in (marker for line in lines for marker in _MARKERS if marker in line):
+    for line in lines:
+        marker = next((marker for marker in _MARKERS if marker in line), None)
+        if marker is None:
+            continue
         region = _MARKERS[marker]
         if cell.role not in _ROLES[region] and region not in anywhere and not inside:
             yield f"{marker!r} is in a cell that nbgrader's toolbar does not mark for it"
@@ -95,7 +125,7 @@ def _marker_faults(cell: Cell, anywhere: Sequence[Region]) -> Iterator[str]:
 
 def _outside_regions(text: str) -> str:
     for region in REGIONS:
-        text = region.remove(text)
+        text = region.replace(text)
     return text
 
 
@@ -107,10 +137,12 @@ def _near_miss(line: str, kind: str) -> str | None:
     # "# Solution" is a heading, and "# Hidden tests" tells students that there are some.
     if words.removesuffix("S") in (region.name.removesuffix("S") for region in REGIONS):
         return None
-    nearest = difflib.get_close_matches(words, _MARKERS, n=1, cutoff=0)[0]
-    same_edge = difflib.SequenceMatcher(None, words.partition(" ")[0], nearest.split()[0]).ratio()
-    similar = difflib.SequenceMatcher(None, words, nearest).ratio() >= 0.8 and same_edge >= 0.6
-    return nearest if similar or _MEANT_AS_MARKER.match(words) else None
+    is_meant = _MEANT_AS_MARKER.match(words)
+    for nearest in difflib.get_close_matches(words, _MARKERS, n=1, cutoff=0 if is_meant else 0.8):
+        edges = difflib.SequenceMatcher(None, words.split()[0], nearest.split()[0])
+        if is_meant or edges.ratio() >= 0.6:
+            return nearest
+    return None
 
 
 def _check_faults(cell: Cell, earlier: dict[str, str]) -> Iterator[str]:

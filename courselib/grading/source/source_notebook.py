@@ -1,31 +1,20 @@
-"""From an instructor's notebook, in any shape that nbgrader takes, to the students' version."""
+"""An instructor's notebook, in any shape that nbgrader takes.
 
-from __future__ import annotations
+nbformat and nbgrader take seconds to import, so only a notebook that needs them does.
+"""
 
 import hashlib
 import json
 import logging
 import re
 import shutil
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
 
 from courselib.course import Course, CourseError
-from courselib.notebook.markers import (
-    CODE_STUB,
-    HIDDEN_TESTS,
-    MARK_SCHEME,
-    SOLUTION,
-    TEXT_STUB,
-    Region,
-)
-
-# nbformat and nbgrader take seconds to import, and a run with nothing to grade needs neither.
-if TYPE_CHECKING:
-    from nbformat import NotebookNode
+from courselib.notebook.markers import HIDDEN_TESTS, MARK_SCHEME, SOLUTION, Region
+from courselib.notebook.writing import Node
 
 # Where nbgrader_config.py may set other markers, in nbgrader's spelling.
 _DELIMITERS = {
@@ -33,35 +22,38 @@ _DELIMITERS = {
     HIDDEN_TESTS: ("ClearHiddenTests", "test_delimeter"),
     MARK_SCHEME: ("ClearMarkScheme", "mark_scheme_delimeter"),
 }
-_ANSWER = {"schema_version": 3, "solution": True, "grade": False, "locked": False}
+_UNMARKED = {"schema_version": 3, "solution": False, "grade": False, "locked": False}
+_MARKS = {*_UNMARKED, "task", "grade_id", "points", "checksum", "cell_type"}
+_KEPT = ("kernelspec", "language_info")  # of a notebook's metadata
 _CELL_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 # nbgrader logs a traceback, or a whole solution, before it raises what we report in a sentence.
 _SILENT = logging.Logger("nbgrader", level=logging.CRITICAL)
 
 
-def read_source(course: Course, path: Path) -> NotebookNode:
+def read_source(course: Course, path: Path) -> Node:
     """With its header and footer, the usual markers, current metadata and an id on each cell."""
-    from nbgrader.nbgraderformat import MetadataValidator
-
     notebook = _read(path)
     _require_python(notebook, course.relative(path))
-    header, footer = header_and_footer(course)
-    parts = [_read(header) if header else None, notebook, _read(footer) if footer else None]
-    notebook.cells = [cell for part in parts if part for cell in part.cells]
-    validator = MetadataValidator()
-    validator.log = validator.v1.log = validator.v2.log = _SILENT
+    header, footer = (part and _read(part) for part in header_and_footer(course))
+    parts = (part for part in (header, notebook, footer) if part)
+    notebook["cells"] = [cell for part in parts for cell in part["cells"]]
     taken: set[str] = set()
-    usual = delimiters(course)
-    for cell in notebook.cells:
-        marks = validator.upgrade_cell_metadata(cell).metadata.get("nbgrader", {})
-        if not any(marks.get(flag) for flag in ("grade", "solution", "locked", "task")):
-            cell.metadata.pop("nbgrader", None)  # what the toolbar leaves, often with a stale id
-        cell.id = _own_id(cell, taken)
-        taken.add(cell.id)
-        cell.source = _with_usual_markers(cell.source, usual)
-        is_answer = cell.cell_type == "code" and SOLUTION.begin in cell.source
-        if is_answer and SOLUTION in unenforced(course) and "nbgrader" not in cell.metadata:
-            cell.metadata.nbgrader = _ANSWER | {"grade_id": cell.id}
+    usual, anywhere = delimiters(course), unenforced(course)
+    for cell in notebook["cells"]:
+        metadata, marks = cell["metadata"], _current_marks(cell)
+        if any(marks.get(flag) for flag in ("grade", "solution", "locked", "task")):
+            metadata["nbgrader"] = _UNMARKED | marks
+        else:
+            metadata.pop("nbgrader", None)  # what the toolbar leaves, often with a stale id
+        cell["id"] = _own_id(cell, taken)
+        taken.add(cell["id"])
+        cell["source"] = _with_usual_markers(cell["source"], usual)
+        if (
+            cell["cell_type"] == "code"
+            and SOLUTION.begin in cell["source"]
+            and SOLUTION in anywhere
+        ):
+            metadata.setdefault("nbgrader", _UNMARKED | {"solution": True, "grade_id": cell["id"]})
     return notebook
 
 
@@ -91,100 +83,87 @@ def autotest_templates(course: Course, assignment: str) -> Path:
     return Path(own if own.is_file() else course.root / name)
 
 
-def expand_autotests(
-    course: Course, path: Path, notebook: NotebookNode, files: Mapping[str, Path]
-) -> None:
+def expand_autotests(course: Course, path: Path, notebook: Node, files: Mapping[str, Path]) -> None:
     """nbgrader runs the model answers, and writes the values into tests in place of directives."""
-    from nbgrader.preprocessors import InstantiateTests
-
-    step = InstantiateTests(log=_SILENT, **_options(course, InstantiateTests))
-    directive = re.compile(rf"^\s*#.*{re.escape(step.autotest_delimiter)}", re.MULTILINE)
-    if not any(c.cell_type == "code" and directive.search(c.source) for c in notebook.cells):
+    word = course.option("InstantiateTests", "autotest_delimiter", "AUTOTEST")
+    code = "\n".join(cell["source"] for cell in notebook["cells"] if cell["cell_type"] == "code")
+    if not re.search(rf"^\s*#.*{re.escape(word)}", code, re.MULTILINE):
         return
+    from nbformat import from_dict
+    from nbgrader.preprocessors import InstantiateTests
+    from traitlets.config import Config
+
     templates = autotest_templates(course, path.parent.name)
     if not templates.is_file():
         raise CourseError(
-            f"{course.relative(path)} uses {step.autotest_delimiter}, which needs the templates in "
+            f"{course.relative(path)} uses {word}, which needs the templates in "
             f"{course.relative(templates)}."
         )
+    step = InstantiateTests(log=_SILENT, config=Config(course.config))
     step.autotest_filename = str(templates.absolute())
-    metadata = notebook.metadata
-    notebook.metadata = {"kernelspec": {"name": "python3"}}  # the grader's Python
+    # In the grader's Python, whatever kernel the notebook names.
+    expanded = from_dict(notebook | {"metadata": {"kernelspec": {"name": "python3"}}})
     with TemporaryDirectory() as scratch:  # or what the notebook writes would be released
         for name, file in files.items():
             Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, Path(scratch, name))
         try:
-            step.preprocess(notebook, {"metadata": {"path": scratch}})
+            step.preprocess(expanded, {"metadata": {"path": scratch}})
         except Exception as error:
             if step.kc:  # nbgrader leaves its kernel running
                 step.kc.shutdown(reply=True, timeout=5)
                 step.kc.stop_channels()
             cause = f"{getattr(error, 'ename', type(error).__name__)}: "
             raise CourseError(
-                f"{course.relative(path)}: its {step.autotest_delimiter} lines cannot be turned "
+                f"{course.relative(path)}: its {word} lines cannot be turned "
                 f"into tests ({cause}{getattr(error, 'evalue', error)})."
             ) from error
-    notebook.metadata = metadata
+    for cell, node in zip(notebook["cells"], expanded.cells, strict=True):
+        cell["source"] = node.source
 
 
-def strip_source(course: Course, path: Path, source: NotebookNode) -> NotebookNode:
-    """The notebook without solutions, hidden tests and outputs, by nbgrader's own steps."""
-    import nbformat
-    from nbgrader import preprocessors as steps
-    from nbgrader.nbgraderformat import MetadataValidator
-
-    notebook = nbformat.from_dict(source)
-    notebook.metadata.get("kernelspec", {})["language"] = "python"
-    stub = course.option("ClearSolutions", "code_stub", {})
-    stub = stub if isinstance(stub, str) else stub.get("python", CODE_STUB)
-    resources: dict[str, Any] = {}
+def _read(path: Path) -> Node:
+    """As nbformat 4.5, with each cell's text in one piece, and without outputs."""
     try:
-        MetadataValidator().validate_nb(notebook)
-        for step in (
-            steps.LockCells(**_options(course, steps.LockCells)),
-            steps.ClearSolutions(
-                code_stub={"python": stub},
-                text_stub=course.option("ClearSolutions", "text_stub", TEXT_STUB),
-                enforce_metadata=False,  # source_checks does, and names the cell
-            ),
-            steps.ClearOutput(),
-            steps.ClearHiddenTests(enforce_metadata=False),
-            steps.ClearMarkScheme(enforce_metadata=False, check_attachment_leakage=False),
-            steps.ComputeChecksums(),
-        ):
-            step.log = _SILENT
-            notebook, resources = step.preprocess(notebook, resources)
-    except Exception as error:
-        cause = str(getattr(error, "message", error)).partition("\n")[0]
-        raise CourseError(f"nbgrader rejects {course.relative(path)}: {cause}.") from error
-    return notebook
-
-
-def _options(course: Course, step: Any) -> dict[str, Any]:
-    known = step.class_trait_names(config=True)
-    return {k: v for k, v in course.config.get(step.__name__, {}).items() if k in known}
-
-
-def _read(path: Path) -> NotebookNode:
-    """As nbformat 4.5, but without the random ids that nbformat gives to cells that lack one."""
-    import nbformat
-
-    try:
-        raw = json.loads(path.read_bytes())
-        with warnings.catch_warnings(action="ignore"):
-            notebook = nbformat.convert(nbformat.reader.reads(json.dumps(raw)), 4)
-        if raw["nbformat"] < 4:
-            for cell in notebook.cells:
-                cell.pop("id", None)
-    except (ValueError, AttributeError, TypeError, nbformat.ValidationError) as error:
+        notebook = json.loads(path.read_bytes())
+        if notebook["nbformat"] != 4:
+            notebook = _converted(notebook)
+        for cell in notebook["cells"]:
+            cell["source"] = "".join(cell["source"])
+            cell["metadata"].pop("trusted", None)
+            if cell["cell_type"] == "code":
+                cell |= {"outputs": [], "execution_count": None}
+        metadata = {key: value for key, value in notebook["metadata"].items() if key in _KEPT}
+        return notebook | {"metadata": metadata, "nbformat_minor": 5}
+    except (ValueError, AttributeError, TypeError, KeyError) as error:
         raise CourseError(f"{path} is not a readable notebook ({error}).") from error
-    notebook.nbformat_minor = 5
-    return notebook
 
 
-def _require_python(notebook: NotebookNode, name: str) -> None:
-    kernel, info = (notebook.metadata.get(key, {}) for key in ("kernelspec", "language_info"))
+def _converted(old: Node) -> Node:
+    """Without the random ids that nbformat gives to its cells."""
+    import nbformat
+
+    notebook = nbformat.reads(json.dumps(old), as_version=4)
+    for cell in notebook.cells:
+        cell.pop("id", None)
+    return json.loads(json.dumps(notebook))
+
+
+def _current_marks(cell: Node) -> Node:
+    """What nbgrader's toolbar has recorded of a cell, in the form that it now has."""
+    marks = cell["metadata"].get("nbgrader", {})
+    if marks and marks.get("schema_version", 0) < _UNMARKED["schema_version"]:
+        from nbformat import from_dict
+        from nbgrader.nbgraderformat import MetadataValidator
+
+        validator = MetadataValidator()
+        validator.log = validator.v1.log = validator.v2.log = _SILENT
+        marks = validator.upgrade_cell_metadata(from_dict(cell)).metadata.get("nbgrader", {})
+    return {key: value for key, value in marks.items() if key in _MARKS}
+
+
+def _require_python(notebook: Node, name: str) -> None:
+    kernel, info = (notebook["metadata"].get(key, {}) for key in ("kernelspec", "language_info"))
     language = kernel.get("language") or info.get("name") or "python"
     if not language.lower().startswith(("python", "ipython")):
         raise CourseError(
@@ -193,10 +172,10 @@ def _require_python(notebook: NotebookNode, name: str) -> None:
         )
 
 
-def _own_id(cell: NotebookNode, taken: set[str]) -> str:
+def _own_id(cell: Node, taken: set[str]) -> str:
     """Made from the cell itself where it has none, so that every build gives the same."""
     id = str(cell.get("id", ""))
-    basis = cell.metadata.get("nbgrader", {}).get("grade_id") or cell.source
+    basis = cell["metadata"].get("nbgrader", {}).get("grade_id") or cell["source"]
     while id in taken or not _CELL_ID.fullmatch(id):
         id = hashlib.sha256(f"{id}{basis}".encode()).hexdigest()[:8]
     return id

@@ -1,12 +1,15 @@
 """We write nbgrader's tables in SQL, so its own API is the judge of what we wrote."""
 
+import sqlite3
+from contextlib import closing
 from datetime import datetime
 
 import pytest
-from nbgrader.api import Gradebook
+from nbgrader.api import Base, Gradebook, get_alembic_version
 
 from courselib.grading import pipeline
 from courselib.grading.gradebook import scorecards
+from courselib.grading.gradebook.database import NBGRADER_REVISION
 from tests.grading.courses import NAME, WRONG_SPREAD, hand_in, make_course, notebook
 from tests.grading.standin import use_standin
 
@@ -67,3 +70,21 @@ def test_a_student_whom_nbgrader_removed_is_graded_afresh(course):
         book.remove_student("s1")
     run = pipeline.grade(course, NAME)
     assert (run.graded, run.scorecards[0].auto_score) == (1, 2)
+
+
+def test_the_tables_that_we_make_are_nbgraders_own(course, tmp_path):
+    def layout(path, tables):
+        with closing(sqlite3.connect(path)) as db:
+            asked = (
+                "SELECT * FROM pragma_table_info(:t)",
+                'SELECT "table", "from", "to" FROM pragma_foreign_key_list(:t)',
+                "SELECT group_concat(c.name) FROM pragma_index_list(:t) i, "
+                'pragma_index_info(i.name) c WHERE i."unique" GROUP BY i.name',
+            )
+            return {t: [set(db.execute(query, {"t": t})) for query in asked] for t in tables}
+
+    pipeline.grade(course, NAME)
+    with Gradebook(f"sqlite:///{tmp_path / 'theirs.db'}"):
+        tables = [*Base.metadata.tables, "alembic_version"]
+    assert layout(course.gradebook, tables) == layout(tmp_path / "theirs.db", tables)
+    assert get_alembic_version() == NBGRADER_REVISION
