@@ -63,10 +63,13 @@ class Child:
 def run_program(config: Mapping[str, Any], pipes: int, **options: Any) -> "subprocess.Popen[bytes]":
     """Start child/forkserver.py. Ctrl-C does not reach it: the judge decides what that means."""
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    python = sys.executable
     if sys.platform == "win32":
         options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
+        # A venv's python.exe only starts the real one. This is how multiprocessing skips it.
+        inherited["__PYVENV_LAUNCHER__"], python = python, vars(sys)["_base_executable"]
     return subprocess.Popen(
-        [sys.executable, "-P", forkserver.__file__, json.dumps(config)],
+        [python, "-P", forkserver.__file__, json.dumps(config)],
         stdin=pipes,
         stdout=pipes,
         stderr=subprocess.DEVNULL,

@@ -1,10 +1,9 @@
-"""Without fork, each run gets a new Python, which did its imports while others were running."""
+"""Without fork, each run gets a new Python, which began its imports while the last one ran."""
 
 import json
 import shutil
 import subprocess
 import sys
-from collections import deque
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -13,8 +12,6 @@ from typing import Any, NamedTuple
 import psutil
 
 from courselib.runner.launch.process import Child, run_program
-
-_MOST_AHEAD = 2  # the runs of one submission
 
 
 class _Spawned(NamedTuple):
@@ -26,20 +23,20 @@ class _Spawned(NamedTuple):
 class Spawner:
     def __init__(self, config: Mapping[str, Any], folder: Path) -> None:
         self._config, self._folder = config, folder
+        self._last = set(config["preloaded"])  # the imports that the latest run asked for
         self._started = 0
         self._running: _Spawned | None = None
-        self._ahead: deque[_Spawned] = deque()
-        self._spawn()
+        self._ahead = self._spawn(self._last)
 
     @property
     def next_scratch(self) -> Path:
-        return self._ahead[0].scratch
+        return self._ahead.scratch
 
     def start(self, preloaded: Collection[str]) -> Child:
-        self._running = self._ahead.popleft()
+        # Runs that draw alternate with runs that do not, so import ahead only what both want.
+        common, self._last = self._last.intersection(preloaded), set(preloaded)
         self._started += 1
-        while len(self._ahead) < min(self._started, _MOST_AHEAD):
-            self._spawn()
+        self._running, self._ahead = self._ahead, self._spawn(common)
         child = self._running.child
         child.writer.write(json.dumps(sorted(preloaded)).encode() + b"\n")
         child.writer.flush()
@@ -51,22 +48,21 @@ class Spawner:
         return _end(running)
 
     def close(self) -> None:
-        for each in filter(None, (self._running, *self._ahead)):
+        for each in filter(None, (self._running, self._ahead)):
             _end(each)
         self._running = None
-        self._ahead.clear()
 
-    def _spawn(self) -> None:
-        scratch = self._folder / f"scratch{self._started + len(self._ahead)}"
-        config = {**self._config, "control": None, "scratch": str(scratch)}
-        program = run_program(config, subprocess.PIPE)
+    def _spawn(self, preloaded: Collection[str]) -> _Spawned:
+        scratch = self._folder / f"scratch{self._started}"
+        own = {"control": None, "scratch": str(scratch), "preloaded": sorted(preloaded)}
+        program = run_program({**self._config, **own}, subprocess.PIPE)
         if sys.platform == "win32":
             from courselib.runner.launch.windows import end_with_this_process
 
             end_with_this_process(program.pid)
         assert program.stdin and program.stdout
         child = Child(psutil.Process(program.pid), program.stdout, program.stdin)
-        self._ahead.append(_Spawned(program, child, scratch))
+        return _Spawned(program, child, scratch)
 
 
 def _end(spawned: _Spawned) -> int:
