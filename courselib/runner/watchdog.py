@@ -30,11 +30,10 @@ class Watchdog:
         self.waiting = False  # whether the judge is waiting for the student, and not the reverse
         self.complaint: str | None = None
         # On Windows, Python may have come with a launcher and a console.
-        family = child.family() if sys.platform == "win32" else [child.process]
-        self._helpers = len(family) - 1
+        self._at_start = child.family() if sys.platform == "win32" else [child.process]
         self._cpu = 0.0
         with suppress(psutil.Error):
-            self._cpu = _cpu_seconds(family)  # its imports are not the student's
+            self._cpu = _cpu_seconds(self._at_start)  # its imports are not the student's
         self._recent = deque([TICK], _IDLE_TICKS)  # its CPU time in each of the last ticks
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -57,8 +56,9 @@ class Watchdog:
 
     def _inspect(self) -> str | None:
         limits = self.limits
-        alone = limits.processes == 1 and sys.platform == "linux"  # looking for children is slow
-        family = [self.child.process] if alone else self.child.family()
+        # A limit of one is left to confinement: looking for children is slow, and whether a brief
+        # one is seen would be a matter of chance.
+        family = self._at_start if limits.processes == 1 else self.child.family()
         cpu = _cpu_seconds(family)
         worked, self._cpu = max(cpu - self._cpu, 0), cpu
         self._recent.append(worked)
@@ -67,7 +67,7 @@ class Watchdog:
             return f"it ran for more than {self.seconds:g} seconds and was stopped"
         if sum(process.memory_info().rss for process in family) > (limits.memory_mb + 300) * 2**20:
             return out_of_memory(limits)
-        if len(family) > limits.processes + self._helpers:
+        if len(family) - len(self._at_start) >= limits.processes:
             return f"it started more than {limits.processes} processes"
         if sum(process.num_threads() for process in family) > limits.threads:
             return f"it started more than {limits.threads} threads"
