@@ -31,6 +31,7 @@ class Assignment:
     specimens: str  # the text of solutions/NAME.py
     fingerprint: str  # changes whenever anything that decides a result does
     notes: list[str] = field(default_factory=list)  # where the release departs from the source
+    files_digest: str = ""  # of its data and hidden files; format 1 kept none
 
     @classmethod
     def load(cls, course: Course, name: str) -> "Assignment":
@@ -44,8 +45,9 @@ class Assignment:
         path = course.specimens(name)
         specimens = path.read_text(encoding="utf-8") if path.exists() else ""
         deciding = [(c.id, c.role, c.source, c.starter, c.points, c.runs) for c in cells]
-        fingerprint = _digest(deciding, specimens, files_digest(course, name), library_digest())
-        return cls(name, course, tuple(cells), notebooks[0][1], specimens, fingerprint, notes)
+        data, metadata = _files_digest(course, name), notebooks[0][1]
+        fingerprint = _digest(deciding, specimens, data, library_digest())
+        return cls(name, course, tuple(cells), metadata, specimens, fingerprint, notes, data)
 
     def with_role(self, *roles: Role) -> list[Cell]:
         return [cell for cell in self.cells if cell.role in roles]
@@ -96,7 +98,7 @@ def hidden_files(course: Course, name: str) -> dict[str, Path]:
     return files_in(course.hidden_folder(name))
 
 
-def files_digest(course: Course, name: str) -> str:
+def _files_digest(course: Course, name: str) -> str:
     folders = released_files(course, name), hidden_files(course, name)
     return _digest([(list(files), _contents(files.values())) for files in folders])
 
@@ -111,7 +113,7 @@ def source_digest(course: Course, name: str) -> str:
         course.root / NBGRADER_CONFIG,
     ]
     named = name, [path.name for path in paths], course_seed(course)
-    return _digest(named, _contents(paths), files_digest(course, name), library_digest())
+    return _digest(named, _contents(paths), _files_digest(course, name), library_digest())
 
 
 @cache

@@ -11,6 +11,7 @@ import pytest
 
 from courselib.cli import main
 from courselib.course import CourseError
+from courselib.files import write_atomically
 from courselib.grading import pipeline
 from courselib.grading.gradebook import Status, log, scorecards
 from courselib.grading.gradebook.results import open_gradebook
@@ -413,3 +414,11 @@ def test_standings_before_grading_say_what_to_run(tmp_path):
     with pytest.raises(CourseError, match=f"course grade {NAME}"):
         scorecards(course, NAME)
     assert not course.gradebook.exists()
+
+
+@pytest.mark.parametrize("folder", [NAME, f"_hidden/{NAME}"])
+def test_a_changed_data_file_withholds_the_scores_until_the_regrade(course, folder):
+    write_atomically(course.solutions / folder / "values.csv", b"1")
+    assert (of(course, "s1").score, of(course, "s1").outdated) == (None, True)
+    pipeline.grade(course, NAME)
+    assert of(course, "s1").score == 8

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from courselib.course import CourseError
-from courselib.grading.assignment import files_digest
 from courselib.grading.build import record
 from courselib.grading.build.dependencies import depended_on
 from courselib.grading.build.mutants import mutants
@@ -32,7 +31,7 @@ MUTANT_SECONDS = 1  # a changed loop may never end
 def prove(judge: Judge, earlier: Mapping[str, Any]) -> Record:
     """A proof in `earlier` stands, if nothing that it rests on has changed."""
     assignment, specimens = judge.assignment, judge.scorer.specimens
-    basis = record.environment(judge.limits), files_digest(assignment.course, assignment.name)
+    basis = record.environment(judge.limits), assignment.files_digest
     proofs: dict[str, Any] = {}
     faults = list(_citation_faults(judge))
     notes, tried = [], []

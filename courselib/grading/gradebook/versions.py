@@ -47,6 +47,8 @@ def differences(old: Assignment, new: Assignment) -> list[str]:
         found.append("given code or a model solution changed")
     if old.specimens != new.specimens:
         found.append(f"solutions/{new.name}.py changed")
+    if old.files_digest not in ("", new.files_digest):
+        found.append("a file of the assignment changed")
     return found
 
 
