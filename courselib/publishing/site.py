@@ -16,6 +16,8 @@ from courselib.files import write_atomically
 from courselib.publishing.colab import colab_page
 from courselib.publishing.extra import mathjax_folder, require_site_extra
 from courselib.publishing.frames import draw_frames
+from courselib.publishing.handout.lecture_files import lecture_files
+from courselib.publishing.handout.material import refuse_solutions
 from courselib.publishing.lectures import published_lectures, read_to_publish
 from courselib.publishing.site_pages import assignments_page, lecture_page
 
@@ -56,6 +58,7 @@ def build_site(
 def _gather(course: Course, source: Path, frames: int) -> None:
     """Sphinx sees only this copy, so a lecture's link to ../solutions/ publishes nothing."""
     lectures = {path.name: read_to_publish(path) for path in published_lectures(course)}
+    refuse_solutions(course, lecture_files(course).values())
     shutil.copytree(_TEMPLATE, source)
     shutil.copy(Course.packaged().root / "docs" / "library.md", source)
     # An instructor's pictures come too. Sphinx publishes only those that a lecture uses.

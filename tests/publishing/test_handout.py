@@ -67,6 +67,16 @@ def test_a_solution_left_among_the_lectures_stops_it(course, capsys):
     assert not (course.root / "out.zip").exists()
 
 
+@pytest.mark.parametrize("command", ["handout out.zip --assignments ps1_mle", "site"])
+def test_the_answers_of_a_later_assignment_stop_it_and_the_site(course, capsys, command):
+    answers = model_answers(Assignment.load(course, "ps2_map")).values()
+    (course.lectures / "tools.py").write_text("\n".join(answers), "utf-8")
+    link = cell_node("link", "markdown", "See [the tools](tools.py).")
+    (course.lectures / "99_more.ipynb").write_bytes(notebook_bytes([link], {}))
+    assert main(command.split()) == 1
+    assert "tools.py holds a solution" in capsys.readouterr().err
+
+
 def test_a_later_handout_adds_and_corrects_but_never_overwrites_answers(course, tmp_path):
     home = tmp_path / "student"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from courselib.course import CourseError
+from courselib.course import Course, CourseError
 from courselib.grading.assignment import Assignment
 from courselib.grading.source.source_notebook import delimiters
 from courselib.notebook.cells import Cell, Role
@@ -22,12 +22,10 @@ _TELLING = 30  # characters; less may stand in any file by chance
 class Secrets:
     """What the assignments keep from students, to be looked for in other files."""
 
-    def __init__(self, assignments: Sequence[Assignment]) -> None:
-        markers = {region.begin for region in REGIONS}
-        for assignment in assignments[:1]:
-            spelt = delimiters(assignment.course).items()
-            markers |= {delimiter for delimiter, marker in spelt if marker in markers}
-        self.markers = [marker.encode() for marker in markers]
+    def __init__(self, course: Course, assignments: Sequence[Assignment]) -> None:
+        usual = {region.begin for region in REGIONS}
+        own = {delimiter for delimiter, marker in delimiters(course).items() if marker in usual}
+        self.markers = [marker.encode() for marker in usual | own]
         self.passages = [passage for each in assignments for passage in _passages(each)]
 
     def found_in(self, name: str, data: bytes, *, quotes: bool = True) -> bool:
@@ -46,7 +44,7 @@ def has_staff_name(name: str) -> bool:
 
 def check_files(assignment: Assignment) -> list[str]:
     """Refuse a file beside the notebooks that holds a solution. Return notes on doubtful ones."""
-    course, secrets = assignment.course, Secrets([assignment])
+    course, secrets = assignment.course, Secrets(assignment.course, [assignment])
     hidden = course.relative(course.hidden_folder(assignment.name))
     released = "\n".join(cell.starter for cell in assignment.cells)
     tests = "\n".join(cell.source for cell in assignment.with_role(Role.TEST))

@@ -1,9 +1,11 @@
 """The lectures and assignments that students get, after a search for what they must not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from courselib.course import Course, CourseError
-from courselib.grading.assignment import Assignment
+from courselib.grading.assignment import Assignment, assignments_with_notebooks
 from courselib.grading.build.leaks import Secrets
 from courselib.grading.build.release import current_release
 from courselib.grading.source.seed import draw_seed
@@ -20,7 +22,8 @@ def material(course: Course, names: Sequence[str]) -> dict[str, bytes]:
         for assignment in assignments
         for file, data in current_release(assignment).items()
     }
-    _refuse_solutions(course, Secrets(assignments))
+    # Among all the files, since one link would be enough to hand out a stray.
+    refuse_solutions(course, files_in(course.lectures).values())
     lectures = lecture_files(course).items()
     return contents | {f"lectures/{name}": path.read_bytes() for name, path in lectures}
 
@@ -29,14 +32,19 @@ def left_out(course: Course) -> list[str]:
     return sorted(files_in(course.lectures).keys() - lecture_files(course).keys())
 
 
-def _refuse_solutions(course: Course, secrets: Secrets) -> None:
-    """Among all the files, since one link would be enough to hand out a stray."""
+def refuse_solutions(course: Course, paths: Iterable[Path]) -> None:
+    """Those of any assignment, also of one that goes out later."""
+    assignments = []
+    for name in assignments_with_notebooks(course):
+        with suppress(CourseError):  # a draft must not hold up the others
+            assignments.append(Assignment.load(course, name))
+    secrets = Secrets(course, assignments)
     staff = [*course.solutions.glob("*.py"), *course.solutions.glob("*/*.ipynb")]
     copies = {path.read_bytes() for path in staff} - {b""}
-    for name, path in files_in(course.lectures).items():
+    for path in paths:
         data = path.read_bytes()
         # A lecture may well work through the same lines as a model answer.
-        if data in copies or secrets.found_in(name, data, quotes=path.suffix != ".ipynb"):
+        if data in copies or secrets.found_in(path.name, data, quotes=path.suffix != ".ipynb"):
             raise CourseError(
                 f"{course.relative(path)} holds a solution or a hidden test, so nothing was "
                 "written: move it out of that folder."
