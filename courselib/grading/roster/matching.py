@@ -9,6 +9,8 @@ from courselib.grading.intake.attempts import AttemptStore
 from courselib.grading.intake.layouts import Lms
 from courselib.grading.roster.class_list import ClassList, Enrolment, squash
 
+_TEST_STUDENT = Lms.CANVAS, "studenttest"  # the instructor, in Student View
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -62,7 +64,7 @@ def match(
     for key, identity in identities.items():
         if key in sure and (orders if key in told else claims)[sure[key]] == 1:
             matching.enrolments[key] = sure[key]
-        else:
+        elif found[key] or (identity.lms, identity.name) != _TEST_STUDENT:
             matching.candidates[key] = found[key]
             matching.notices.append(_notice(key, identity, found[key], class_list))
     return matching

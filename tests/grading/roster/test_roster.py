@@ -7,7 +7,18 @@ from courselib.course import CourseError
 from courselib.grading.intake.layouts import Lms
 from courselib.grading.roster.students import Roster
 from tests.grading.courses import NAME, hand_in
-from tests.grading.downloads import FILE, FOUR, ONE, POLICY, THREE, TWO, configure, take, upload
+from tests.grading.downloads import (
+    FILE,
+    FOUR,
+    ONE,
+    POLICY,
+    THREE,
+    TWO,
+    configure,
+    take,
+    take_files,
+    upload,
+)
 from tests.grading.lms_files import Person, Upload, write_gradebook
 
 
@@ -185,3 +196,9 @@ def test_moodles_times_come_from_this_assignments_worksheet_only(course):
         path.write_bytes(path.read_bytes().replace(b"Yes,-", time))
         assert load(course).students["10001"].lateness.percent == percent
     assert "No time came with 1 submission" in load(course).notices[0]
+
+
+def test_canvas_test_student_draws_no_notice(course):
+    take_files(course, {f"01student_4101_71_{FILE}": b"x", f"studenttest_4099_72_{FILE}": b"x"})
+    list_class(course, Lms.CANVAS, [ONE])
+    assert (list(load(course).students), load(course).notices) == (["4099", "4101"], [])
