@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
+from dateutil.tz import tzlocal
+
 from courselib.course import Course
 from courselib.files import printable
 from courselib.grading.intake.attempts import Attempt, AttemptStore
@@ -142,8 +144,8 @@ class _Draft:
         folder, zone = self.store.current(id), self.settings.timezone
         attempt, timing = Attempt.read(folder), Timing()
         # With no zone, the LMS's clock is taken to be this computer's.
-        clock = zone or datetime.now().astimezone().tzinfo
-        if clock and (found := self._newest_worksheet(id)):
+        clock = zone or tzlocal()
+        if found := self._newest_worksheet(id):
             sheet, rows = found
             timing = worksheet.timing_in(sheet, rows, self.store, id, clock, self._dated_by_hand_in)
             if worksheet.is_draft(sheet, rows[0]):

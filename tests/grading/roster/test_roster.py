@@ -1,4 +1,5 @@
-from datetime import datetime
+import time
+from datetime import UTC, datetime
 
 import openpyxl
 import pytest
@@ -202,3 +203,16 @@ def test_canvas_test_student_draws_no_notice(course):
     take_files(course, {f"01student_4101_71_{FILE}": b"x", f"studenttest_4099_72_{FILE}": b"x"})
     list_class(course, Lms.CANVAS, [ONE])
     assert (list(load(course).students), load(course).notices) == (["4099", "4101"], [])
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="the zone cannot be set on Windows")
+@pytest.mark.parametrize(("month", "hour_in_utc"), [(1, 15), (7, 14)])
+def test_with_no_zone_a_time_is_on_this_computers_clock_of_that_day(course, month, hour_in_utc):
+    take(course, Lms.BLACKBOARD, [Upload(ONE, {FILE: b"x"}, datetime(2027, month, 5, 9))])
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("TZ", "CST6CDT,M3.2.0,M11.1.0")
+            time.tzset()
+            assert load(course).students[ONE.login].time.astimezone(UTC).hour == hour_in_utc
+    finally:
+        time.tzset()
