@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -25,8 +25,8 @@ Row = dict[str, Any]
 
 _COLUMNS = {"code_score": Role.TEST, "written_score": Role.WRITTEN, "task_score": Role.TASK}
 _NO_EXCHANGE = (
-    "This course has no nbgrader exchange to release feedback to. "
-    "`course export` packs the pages for your LMS."
+    "This course has no nbgrader exchange. With an LMS, `course handout` makes the students' copy, "
+    "`course grade` takes the download, and `course export` packs the feedback."
 )
 
 
@@ -128,19 +128,31 @@ class CourseAPI(NbGraderAPI):
         return _outcome(lambda: {"success": True, "log": run_command(self.course, *arguments)})
 
     def generate_assignment(self, assignment_id: str, *options: Any) -> Row:
-        return _outcome(lambda: NbGraderAPI.generate_assignment(self, assignment_id, *options))
+        return _outcome(partial(super().generate_assignment, assignment_id, *options))
 
     def generate_feedback(self, assignment_id: str, *options: Any) -> Row:
-        return _outcome(lambda: NbGraderAPI.generate_feedback(self, assignment_id, *options))
+        return _outcome(partial(super().generate_feedback, assignment_id, *options))
+
+    def release_assignment(self, assignment_id: str) -> Row:
+        return self._in_exchange(partial(super().release_assignment, assignment_id))
+
+    def unrelease(self, assignment_id: str) -> Row:
+        return self._in_exchange(partial(super().unrelease, assignment_id))
+
+    def collect(self, assignment_id: str, update: bool = True) -> Row:
+        return self._in_exchange(partial(super().collect, assignment_id, update))
 
     def release_feedback(self, assignment_id: str, student_id: str | None = None) -> Row:
         def release() -> Row:
-            if not self.exchange_is_functional:
-                raise CourseError(_NO_EXCHANGE)
             refresh(self.course, assignment_id)
             return NbGraderAPI.release_feedback(self, assignment_id, student_id)
 
-        return _outcome(release)
+        return self._in_exchange(release)
+
+    def _in_exchange(self, job: Callable[[], Row]) -> Row:
+        if not self.exchange_is_functional:
+            return {"success": False, "log": _NO_EXCHANGE}
+        return _outcome(job)
 
     def _student(self, row: Row) -> Row:
         classes = list(filter(None, map(self.graded, self.get_source_assignments())))

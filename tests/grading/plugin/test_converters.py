@@ -13,6 +13,7 @@ from courselib.cli import main
 from courselib.grading import pipeline
 from courselib.grading.gradebook import scorecards
 from courselib.grading.pages.feedback import page_path
+from courselib.grading.plugin.formgrader_api import CourseAPI
 from tests.grading.courses import (
     NAME,
     SECRETS,
@@ -163,3 +164,11 @@ def test_a_round_through_the_exchange_returns_our_page(course, api, tmp_path, mo
     assert text == page_path(course, scorecard.student, NAME).read_text(encoding="utf-8")
     assert "Well argued." in text
     assert not [secret for secret in SECRETS if secret in text]
+
+
+@pytest.mark.parametrize("button", ["release_assignment", "unrelease", "collect"])
+def test_a_button_that_needs_the_exchange_says_when_there_is_none(course, api, tmp_path, button):
+    (tmp_path / "exchange").rmdir()
+    outcome = getattr(CourseAPI(config=api(course.root).config), button)(NAME)
+    assert (outcome["success"], "error" in outcome) == (False, False)
+    assert "no nbgrader exchange" in outcome["log"]
