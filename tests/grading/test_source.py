@@ -286,3 +286,11 @@ def test_a_notebook_of_format_3_is_read(tmp_path):
     assignment = load(tmp_path, PROBLEM, {"one.ipynb": nbformat.writes(old)})
     expected = [(cell.jupyter_id, cell.starter) for cell in load(tmp_path, PROBLEM).cells]
     assert [(cell.jupyter_id, cell.starter) for cell in assignment.cells] == expected
+
+
+@pytest.mark.parametrize(
+    "data", ["", "[]", '{"nbformat": 3}', '{"nbformat": 4}', '{"nbformat": 9}']
+)
+def test_a_source_that_is_no_notebook_is_named(tmp_path, data):
+    with pytest.raises(CourseError, match=r"two\.ipynb is not a readable notebook"):
+        load(tmp_path, PROBLEM, {"two.ipynb": data})

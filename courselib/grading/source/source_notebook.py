@@ -143,7 +143,10 @@ def _converted(old: Node) -> Node:
     """Without the random ids that nbformat gives to its cells."""
     import nbformat
 
-    notebook = nbformat.reads(json.dumps(old), as_version=4)
+    try:
+        notebook = nbformat.reads(json.dumps(old), as_version=4)
+    except nbformat.ValidationError as error:
+        raise ValueError(error.message) from error
     for cell in notebook.cells:
         cell.pop("id", None)
     return json.loads(json.dumps(notebook))
