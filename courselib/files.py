@@ -1,10 +1,12 @@
 """Small jobs on files and their names, each written once."""
 
 import hashlib
+import io
 import json
 import os
 import shutil
-from collections.abc import Callable, Collection
+import zipfile
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from courselib.course import Course, CourseError
@@ -22,6 +24,23 @@ def is_litter(*parts: str) -> bool:
 def printable(text: str) -> str:
     """Students name their files, and a terminal obeys the control characters that it is sent."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def utf8(text: str) -> bytes:
+    """A folder's name, or a string in a student's JSON, can hold half of a character."""
+    return text.encode(errors="replace")
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -56,21 +75,19 @@ def write_output(
         what = "a folder" if path.is_dir() else "not an ordinary file"
         raise CourseError(f"{name} is {what}: give the name of a file.")
     if path.exists() and (old := path.read_bytes()) not in (b"", data):
-        known = hashlib.sha256(old).hexdigest() in written.values()
+        known = digest(old) in written.values()
         if not (known or (name not in written and is_ours(old))):
             raise CourseError(
                 f"{name} exists and is not as `course` wrote it, so it stays as it is: "
                 "give another name, or delete it."
             )
     write_atomically(path, data)
-    write_atomically(
-        record, json.dumps(written | {name: hashlib.sha256(data).hexdigest()}).encode()
-    )
+    write_atomically(record, json.dumps(written | {name: digest(data)}).encode())
 
 
 def folder_digest(folder: Path, skip: Collection[str] = EXCHANGE_FILES) -> str:
     """A hash of the names and contents of its files, but for hidden ones and those in `skip`."""
-    digest = hashlib.sha256()
+    running = hashlib.sha256()
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(
             name for name in folders if not name.startswith(".") and name not in skip
@@ -78,8 +95,8 @@ def folder_digest(folder: Path, skip: Collection[str] = EXCHANGE_FILES) -> str:
         for name in sorted(names):
             if not name.startswith(".") and name not in skip:
                 path = Path(parent, name)
-                digest.update(os.fsencode(path.relative_to(folder)) + b"\0" + _file_digest(path))
-    return digest.hexdigest()
+                running.update(os.fsencode(path.relative_to(folder)) + b"\0" + _file_digest(path))
+    return running.hexdigest()
 
 
 def _file_digest(path: Path) -> bytes:

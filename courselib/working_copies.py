@@ -4,13 +4,12 @@ A handout keeps the originals inside the package, and a zip has no assignments/ 
 unpacking a later handout over an earlier one cannot overwrite an answer.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from courselib.files import is_litter, write_atomically
+from courselib.files import digest, is_litter, write_atomically
 
 ORIGINALS = Path("courselib", "_course", "assignments")
 JUPYTER_CONFIG = Path("courselib", "_course", "jupyter")
@@ -36,8 +35,8 @@ def lay_out_assignments(root: Path, *, notebooks_in_use: bool = False) -> Iterat
         laid_out = _laid_out(folder)
         for name, original in files_in(originals).items():
             copy, data = folder / name, original.read_bytes()
-            is_notebook, now = copy.suffix == ".ipynb", _digest(data)
-            held = _digest(copy.read_bytes()) if copy.exists() else None
+            is_notebook, now = copy.suffix == ".ipynb", digest(data)
+            held = digest(copy.read_bytes()) if copy.exists() else None
             if held and now in (held, laid_out.get(name)):
                 pass
             elif held is None or (
@@ -66,7 +65,3 @@ def _laid_out(folder: Path) -> dict[str, str]:
     if (stamp := folder / ".original").exists():  # format 1, of a lone notebook
         return {f"{folder.name}.ipynb": stamp.read_text(encoding="ascii")}
     return {}
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
