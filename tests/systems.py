@@ -9,6 +9,7 @@ import pytest
 from courselib.runner import sandbox
 
 UNCONFINED = ["--unconfined"] if sandbox.unavailable() else []  # for `course grade`
+needs_confinement = pytest.mark.skipif(bool(UNCONFINED), reason="needs confinement")
 
 
 def _can_link():

@@ -6,6 +6,7 @@ from courselib.grading.result import Result, Ungradable, Written
 from courselib.notebook.repair import SEE_OTHERS
 from courselib.runner.limits import Limits
 from tests.grading.courses import NAME, STARTERS, WRONG_SPREAD, make_course, notebook
+from tests.systems import needs_links
 
 WORK, DRAFT, BLANK = notebook(), notebook(spread=WRONG_SPREAD), notebook(**STARTERS)
 LECTURE = b'{"cells": [{"cell_type": "code", "source": "print(1)"}]}'
@@ -82,6 +83,7 @@ def test_a_file_past_the_limit_is_refused_unread(pick):
         pick({"ps0.ipynb": WORK + b" " * 2**20}, notebook_mb=1)
 
 
+@needs_links
 def test_a_link_to_the_solutions_is_not_a_submission(pick, tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in/ps0.ipynb").symlink_to(tmp_path / "solutions/ps0/ps0.ipynb")

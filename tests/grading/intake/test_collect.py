@@ -33,6 +33,7 @@ from tests.grading.downloads import (
     visible,
 )
 from tests.grading.lms_files import Person, Upload, write_download, zipped
+from tests.systems import needs_links
 
 
 @pytest.mark.parametrize("lms", Lms)
@@ -181,6 +182,7 @@ def test_nothing_lands_outside_the_course(course, tmp_path):
     assert new == {"download.zip", "submitted", "downloaded"}
 
 
+@needs_links
 def test_links_are_not_followed(course, tmp_path):
     link = zipfile.ZipInfo("s1/a.ipynb")
     link.external_attr = 0o120777 << 16

@@ -13,6 +13,7 @@ from courselib.grading.marking.offline import FORMAT
 from courselib.grading.pages.feedback import page_path
 from tests.grading.courses import NAME, edit_source, hand_in, mark, notebook
 from tests.grading.marking.marked import ANSWERS, Marker, scorecard
+from tests.systems import needs_links
 
 
 def queue(course):
@@ -131,6 +132,7 @@ def test_the_same_words_are_identical_unless_a_file_stands_beside_them(course):
     assert batches()["s2"] != batches()["s3"]
 
 
+@needs_links
 def test_only_a_file_that_was_handed_in_is_served(course):
     ann = Marker(course, "A")
     (course.submitted / "s6" / NAME / "link").symlink_to(course.source(NAME))

@@ -26,6 +26,7 @@ from tests.grading.courses import (
     notebook,
 )
 from tests.grading.standin import use_standin
+from tests.systems import needs_confinement
 
 
 @pytest.fixture
@@ -67,6 +68,7 @@ def escaping_notebook(course):
     return notebook(spread=code), path
 
 
+@needs_confinement
 def test_autograde_is_confined_and_handles_damaged_files_with_no_gradebook(course):
     data, escape = escaping_notebook(course)
     hand_in(course, "s1", data, "renamed.ipynb")
