@@ -32,10 +32,13 @@ from courselib.grading.engine.pool import cores
 from courselib.grading.specimens import model_answers, specimens
 from courselib.notebook.cells import Role
 from courselib.publishing.scaffold import init
+from courselib.runner import sandbox
 from courselib.runner.limits import Limits
 
 SAMPLE = 10  # submissions that nbgrader is timed on
 BARE_SAMPLE = 50  # and that the students' code alone is
+CONFINED = not sandbox.unavailable()
+GRADE = ("courselib.cli", "grade") if CONFINED else ("courselib.cli", "grade", "--unconfined")
 
 
 def hand_in(assignment: Assignment, folder: Path, students: int) -> None:
@@ -67,8 +70,12 @@ def timed(folder: Path, *command: str) -> tuple[float, float]:
                 sys.exit(f"{' '.join(command)} failed in {folder}")
             return time.perf_counter() - started, peak / 2**20
         with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(each.memory_full_info().pss for each in family))
+            peak = max(peak, sum(map(held, [process, *process.children(recursive=True)])))
+
+
+def held(process: psutil.Process) -> int:
+    """Bytes. Only Linux can share out the pages that processes have in common."""
+    return process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
 
 
 def nbgrader_seconds(course: Course, name: str, students: int) -> float:
@@ -88,7 +95,7 @@ def nbgrader_seconds(course: Course, name: str, students: int) -> float:
 def bare_seconds(course: Course, name: str) -> float:
     """The floor: the students' cells and the hidden cases, in this process, on every core."""
     with (
-        Judge(Assignment.load(course, name), Limits()) as judge,
+        Judge(Assignment.load(course, name), Limits(), CONFINED) as judge,
         redirect_stdout(StringIO()),
         chdir(course.source_folder(name)),
     ):
@@ -111,7 +118,7 @@ def grade(root: Path, name: str, students: int) -> tuple[Course, float, float]:
     course = init(root / f"{name}-{students}")
     plain_assignment.add_to(course)
     hand_in(Assignment.load(course, name), course.submitted, students)
-    seconds, megabytes = timed(course.root, "courselib.cli", "grade", name)
+    seconds, megabytes = timed(course.root, *GRADE, name)
     pages = len(list(course.feedback.glob(f"*/{name}/{name}.html")))
     if pages != students:
         sys.exit(f"only {pages} of {students} feedback pages were written")
@@ -131,7 +138,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in args.names:
             course, ours, _ = grade(Path(scratch), name, args.students)
-            again, _ = timed(course.root, "courselib.cli", "grade", name)
+            again, _ = timed(course.root, *GRADE, name)
             theirs = nbgrader_seconds(course, name, args.students)
             print(
                 f"{name}: {ours:.1f} s against {theirs:.0f} s, {theirs / ours:.1f}x; "

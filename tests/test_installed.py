@@ -11,11 +11,10 @@ from courselib.course import Course
 from courselib.grading.assignment import Assignment
 from courselib.grading.specimens import model_answers, submission
 from courselib.notebook.cells import Role
-from courselib.runner import sandbox
 from tests.environments import Environment
+from tests.systems import UNCONFINED
 
 pytestmark = pytest.mark.install
-UNCONFINED = ["--unconfined"] if sandbox.unavailable() else []
 
 
 def ignored(folder, names):

@@ -5,20 +5,16 @@ import json
 import shutil
 import zipfile
 
-import pytest
-
 from courselib.cli import main
 from courselib.course import Course
 from courselib.grading.assignment import Assignment
 from courselib.grading.intake.layouts import Lms
 from courselib.grading.specimens import model_answers
 from courselib.notebook.cells import Role
-from courselib.runner import sandbox
 from tests.grading import lms_files
 from tests.grading.courses import mark
 from tests.manual import PAGES, commands
-
-pytestmark = pytest.mark.skipif(bool(sandbox.unavailable()), reason="needs confinement")
+from tests.systems import UNCONFINED
 
 NAME = "ps1_mle"
 PEOPLE = RIGHT, SLIPS, DAMAGED, ABSENT = [lms_files.Person(number) for number in range(1, 5)]
@@ -27,7 +23,8 @@ UNCHECKED = "def rayleigh_mle(x):\n    return np.sqrt(np.mean(x**2) / 2)"
 
 
 def run(command):
-    assert main(command) == 0, command
+    options = UNCONFINED if command[0] == "grade" else []
+    assert main([*command, *options]) == 0, command
 
 
 def solve(released, answers):

@@ -5,6 +5,7 @@ import ast
 import builtins
 import copy
 import io
+import os
 import sys
 import tempfile
 import traceback
@@ -179,8 +180,23 @@ def _quiet() -> Iterator[None]:
         redirect_stdout(nowhere),
         redirect_stderr(nowhere),
         warnings.catch_warnings(action="ignore"),
+        _off_screen(),
     ):
         yield
+
+
+@contextmanager
+def _off_screen() -> Iterator[None]:
+    """On a desktop pyplot would open windows, and `plt.show()` would wait for them to close."""
+    if matplotlib := sys.modules.get("matplotlib"):
+        matplotlib.use("agg")
+    before, os.environ["MPLBACKEND"] = os.environ.get("MPLBACKEND"), "agg"
+    try:
+        yield
+    finally:  # Jupyter's server may be our host, and its kernels choose their own
+        del os.environ["MPLBACKEND"]
+        if before is not None:
+            os.environ["MPLBACKEND"] = before
 
 
 def describe_failure(error: BaseException, cell: Cell) -> Verdict:

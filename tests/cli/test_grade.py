@@ -16,8 +16,9 @@ from courselib.course import Course
 from courselib.grading.gradebook import scorecards
 from courselib.grading.pages.feedback import page_path
 from tests.grading.courses import NAME, SECRETS, WRONG_SPREAD, hand_in, make_course, mark, notebook
+from tests.systems import UNCONFINED
 
-COMMAND = [sys.executable, "-m", "courselib.cli", "grade", NAME]
+COMMAND = [sys.executable, "-m", "courselib.cli", "grade", NAME, *UNCONFINED]
 CLASS = 24
 
 
@@ -76,7 +77,7 @@ def test_no_hidden_case_is_shown_even_if_the_student_prints_or_raises_it(graded)
 
 def test_a_second_run_loads_neither_nbgrader_nor_the_engine(graded):
     script = (
-        f"import sys; from courselib.cli import main; main(['grade', '{NAME}']); "
+        f"import sys; from courselib.cli import main; main({COMMAND[3:]}); "
         "print({'nbgrader', 'nbformat', 'scipy', 'courselib.grading.engine.pool'}"
         " & set(sys.modules))"
     )

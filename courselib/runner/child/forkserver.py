@@ -17,7 +17,7 @@ import struct
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import IO, Any, NoReturn
@@ -33,6 +33,11 @@ def main(config: dict[str, Any]) -> None:
     # A bare package, since courselib's own __init__ leads to the reference.
     sys.modules["courselib"] = package = ModuleType("courselib")
     package.__path__ = [str(Path(__file__).parents[2])]
+    from courselib.runner.child.import_cache import cached_imports
+
+    importing = ExitStack()
+    if pipes:
+        importing.enter_context(cached_imports(Path(config["scratch"]).with_name("imports")))
     from courselib.runner import sandbox
     from courselib.runner.child import habits, reference_stub, server
     from courselib.runner.limits import Limits
@@ -64,6 +69,7 @@ def main(config: dict[str, Any]) -> None:
     if pipes:
         platform.uname()  # on Windows its first call starts a program, which students may not
         _preload(json.loads(pipes[0].readline()))  # which comes when its turn does
+        importing.close()
         become_student(pipes)
     try:
         control = socket.socket(fileno=config["control"])

@@ -13,8 +13,8 @@ from courselib.runner import sandbox
 from courselib.runner.child import forkserver
 from courselib.runner.limits import Limits
 from tests.grading.checked import NAME, Notebook, make_course
+from tests.systems import needs_confinement
 
-pytestmark = pytest.mark.skipif(bool(sandbox.unavailable()), reason="needs confinement")
 RIGHT = "def variance(x):\n    return np.var(x)"
 WRONG = "def variance(x):\n    return np.std(x)"
 
@@ -26,7 +26,7 @@ def doing(line):
 @pytest.fixture(scope="module")
 def judge(tmp_path_factory):
     course = make_course(tmp_path_factory.mktemp("course"))
-    with Judge(Assignment.load(course, NAME), Limits()) as judge:
+    with Judge(Assignment.load(course, NAME), Limits(), not sandbox.unavailable()) as judge:
         yield judge
 
 
@@ -87,6 +87,7 @@ def test_a_newer_python_is_never_charged(judge, answer):
         "import subprocess; subprocess.run(['true'])",
     ],
 )
+@needs_confinement
 def test_what_confinement_refuses_goes_to_review(judge, line):
     assert "confinement refused" in grade(judge, variance=doing(line)).review
 
@@ -121,6 +122,7 @@ def test_a_slip_of_their_own_is_still_charged(judge, answer):
     assert points(grade(judge, variance=answer)) == [10, 0, 10]
 
 
+@needs_confinement
 def test_reaching_for_the_solutions_is_no_gap(judge):
     path = str(judge.assignment.course.source(NAME))
     assert points(grade(judge, variance=doing(f"open({path!r})"))) == [10, 0, 10]
@@ -170,7 +172,7 @@ def test_their_own_files_are_in_their_folder(judge, tmp_path, answer):
     assert points(submission.grade(judge.assignment, judge.grade)) == [10, 10, 10]
 
 
-@pytest.mark.parametrize("confined", [True, False])
+@pytest.mark.parametrize("confined", [pytest.param(True, marks=needs_confinement), False])
 def test_course_check_says_so_beforehand(judge, monkeypatch, capsys, confined):
     monkeypatch.chdir(judge.assignment.course.root)
     assert judge.assignment.course.release(NAME).exists() or main(["build", NAME]) == 0
@@ -196,6 +198,7 @@ def test_course_check_says_so_beforehand(judge, monkeypatch, capsys, confined):
         ("paths.readable = lambda *_: ([], [])", "could not write a file and import a package"),
     ],
 )
+@needs_confinement
 def test_nothing_is_graded_if_confinement_only_seems_to_work(
     judge, tmp_path, monkeypatch, breakage, fault
 ):
