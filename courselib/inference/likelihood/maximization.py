@@ -25,7 +25,7 @@ from courselib.inference.numerical.search import maximize
 from courselib.inference.numerical.search.constrained import maximize_subject_to
 from courselib.inference.numerical.search.corners import among_observations
 from courselib.inference.numerical.search.hills import Hills
-from courselib.inference.numerical.search.newton import Kind, Maximum, approach, climb
+from courselib.inference.numerical.search.newton import Kind, Maximum, climb
 from courselib.inference.numerical.search.starts import Starts
 from courselib.inference.numerical.surface import Heights, Surface, holding, with_entry
 
@@ -62,7 +62,6 @@ class Search:
             if estimate.loglik is not None and not likelihood.density.confirms(
                 point, estimate.loglik
             ):
-                self.whole.forget()
                 estimate = self._attempt(start, everywhere)
             likelihood.density.require_rows(point)
             return self._explained(estimate)
@@ -159,8 +158,7 @@ class Search:
                     return None
                 end = Maximum(inside, hill.theta, inside(hill.theta), Kind.STALLED)
                 if hill.kind is Kind.PEAK and hill.steps is not None:
-                    theta = approach(inside, hill.theta, hill.steps, hill.height)
-                    end = climb(inside, theta, hill.steps, iterations=30)
+                    end = climb(inside, hill.theta, hill.steps, iterations=30)
                 found.append(among_observations(end, landmarks))
         if not found[0].attained or found[0].surface.on_bound(found[0].theta).any():
             terms = self._terms(likelihood.density)

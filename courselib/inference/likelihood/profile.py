@@ -23,7 +23,8 @@ class Profile:
         """Unless it looks `everywhere`, a search only follows the hills that are known."""
         likelihood, fixed = self.likelihood, {**self.fixed, self.name: value}
         if likelihood.searches and self.has_nuisance:
-            starts = [self._predicted(value), *self._hills(self.top, 30)[1:5]]
+            nearest = min(self.known, key=lambda each: abs(each[self.name] - value))
+            starts = [nearest, *self._hills(self.top, 30)[1:5]]
             starts += [self.top] if len(starts) > 1 else []
             everywhere = everywhere and not likelihood.model.start
             estimate = likelihood.argmax_from(starts, fixed, everywhere)
@@ -61,15 +62,3 @@ class Profile:
     def _hills(self, best: Estimate, cut: float) -> list[Estimate]:
         lowest = self.likelihood.loglik(self.top) - cut / 2
         return [best, *(e for e in best.other_maxima if self.likelihood.loglik(e) > lowest)]
-
-    def _predicted(self, value: float) -> Estimate:
-        """The other parameters, on the line through the two nearest maxima."""
-        name, bounds = self.name, self.likelihood.model.bounds
-        nearest, *others = sorted(self.known, key=lambda each: abs(each[name] - value))
-        if not others or others[0][name] == nearest[name]:
-            return nearest
-        share = (value - nearest[name]) / (others[0][name] - nearest[name])
-        guess = Estimate({k: v + share * (others[0][k] - v) for k, v in nearest.items()})
-        guess.steps = nearest.steps or others[0].steps
-        inside = all(bounds[k][0] < guess[k] < bounds[k][1] for k in guess if k not in self.fixed)
-        return guess if inside and abs(share) < 2 else nearest

@@ -259,14 +259,6 @@ def _elementwise(function: Callable[..., Any], *items: Any) -> Any:
 def _reduce(function: Callable[..., Any], batch: Batch, axis: Any = None, **options: Any) -> Any:
     if _holds_batch(list(options.values())) or not set(options) <= {"ddof", "keepdims", "initial"}:
         return function(batch._one(), axis, **_ones(options))
-    if (
-        batch.ndim == 1
-        and axis is None
-        and function is np.sum
-        and batch.dtype == float
-        and not options
-    ):
-        return _wrap(np.einsum("ij->i", batch._values))  # Far quicker along short rows.
     axes = range(batch.ndim) if axis is None else np.atleast_1d(axis).tolist()
     axes = tuple(each % batch.ndim + 1 for each in axes)
     values = batch._values if 1 in axes else _read(batch)
@@ -275,9 +267,6 @@ def _reduce(function: Callable[..., Any], batch: Batch, axis: Any = None, **opti
 
 def _product(a: Any, b: Any) -> Any:
     if np.ndim(a) == np.ndim(b) == 1:
-        both = [each._values for each in (a, b) if isinstance(each, Batch)]
-        if len(both) == 2 and a._order is b._order:
-            return _wrap(np.einsum("ij,ij->i", *both))
         return (a * b).sum()
     left, right = (_read(each) if isinstance(each, Batch) else each for each in (a, b))
     rows, columns = "i" if np.ndim(a) == 2 else "", "k" if np.ndim(b) == 2 else ""

@@ -70,11 +70,6 @@ def stencil(k: int) -> Stencil:
     return Stencil(np.vstack([forwards, -forwards]), gradient, curvature.reshape(len(falls), -1))
 
 
-def eigen(curvature: Array) -> tuple[Any, Any]:
-    """np.linalg.eigh, which for one parameter would take longer than the log-density."""
-    return (curvature[0], np.ones((1, 1))) if len(curvature) == 1 else np.linalg.eigh(curvature)
-
-
 def principal_steps(steps: Array, values: Array, axes: Array, height: float) -> Array:
     """Steps along the curvature's eigenvectors, so that a narrow ridge becomes a round hill."""
     return steps @ axes / np.sqrt(np.maximum(np.abs(values) / probe_size(height), 1e-6))
@@ -148,10 +143,6 @@ def on_rows(function: Callable[[Array], Any], size: int) -> Heights:
 def differentiate(surface: Surface, theta: Array, height: float, steps: Array) -> Derivatives:
     """The score and observed information at theta, from one side if it is on a bound."""
     one_sided = surface.on_bound(theta).any()
-    if surface.costly and not one_sided:  # With much data it is all but a parabola.
-        derivatives, error = _extrapolated(surface, theta, height, 32 * steps, 2)
-        if derivatives and error < 1e-6:
-            return derivatives
     attempts = [_extrapolated(surface, theta, height, 16 * steps, 8 if one_sided else 5)]
     if 1e-7 < attempts[0][1] < (math.inf if one_sided else 0.1):
         # Longer steps rise further above noise.
@@ -213,7 +204,7 @@ def _scale(gradient: Array, curvature: Array) -> float:
     """What an error has to be small against: the weakest curvature, or a slope beside it."""
     if not np.isfinite(curvature).all():
         return math.nan
-    weakest = np.abs(eigen(curvature)[0]).min()
+    weakest = np.abs(np.linalg.eigvalsh(curvature)).min()
     return float(max(weakest, 0.01 * np.abs(gradient).max())) or math.nan
 
 

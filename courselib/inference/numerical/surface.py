@@ -24,22 +24,9 @@ class Surface:
     def __init__(self, function: Heights, low: Array, high: Array, costly: bool = False) -> None:
         self.function, self.low, self.high, self.costly = function, low, high, costly
         self._formula_holds: dict[bytes, bool] = {}
-        self._known: dict[bytes, float] = {}
 
     def __call__(self, theta: Array) -> float:
-        key = theta.tobytes()
-        if key not in self._known:
-            if len(self._known) > 1000:
-                self.forget()
-            self._known[key] = self.heights(theta[None]).item()
-        return self._known[key]
-
-    def remember(self, theta: Array, height: float) -> None:
-        """Keep a height that came from `heights`, to save asking for it again."""
-        self._known[theta.tobytes()] = height
-
-    def forget(self) -> None:
-        self._known.clear()
+        return self.heights(theta[None]).item()
 
     def heights(self, points: Array) -> Array:
         if np.count_nonzero((self.low < points) & (points < self.high)) == points.size:

@@ -11,7 +11,6 @@ from courselib.inference.inputs import Array
 from courselib.inference.numerical.differences import (
     LONGEST_LOG_STEP,
     calibrate,
-    eigen,
     first_steps,
     principal_steps,
     probe_size,
@@ -67,30 +66,6 @@ def climb(
     return found
 
 
-def approach(surface: Surface, theta: Array, steps: Array, height: float) -> Array:
-    """Go most of the way to a nearby peak by slopes alone, given its principal steps (BFGS)."""
-    chart, k = Chart(surface, theta), len(steps)
-    inverse, u, move, before = np.eye(k) / probe_size(height), np.zeros(k), np.zeros(k), np.zeros(k)
-    for iteration in range(8):
-        ahead, behind = chart.heights((u + np.vstack([np.eye(k), -np.eye(k)])) @ steps.T).reshape(
-            2, k
-        )
-        slope = (ahead - behind) / 2
-        if not np.isfinite(slope).all() or (iteration and not move @ (before - slope) > 0):
-            return theta
-        if iteration:
-            change = before - slope
-            turn = np.eye(k) - np.outer(move, change) / (move @ change)
-            inverse = turn @ inverse @ turn.T + np.outer(move, move) / (move @ change)
-        last_gain, move, before = move @ before, inverse @ slope, slope
-        u = u + move
-        # The gains shrink steadily, so the next can be foreseen.
-        if (move @ slope) ** 2 <= 1e-14 * abs(height) * last_gain:
-            break
-    point = chart.point(steps @ u)
-    return point if surface(point) > surface(theta) else theta
-
-
 def change_of_bounds(found: Maximum) -> Array | None:
     """A point that is no lower, with one parameter moved on to a bound or off it."""
     surface, theta, height, kind, *_ = found
@@ -118,7 +93,7 @@ def _newton(surface: Surface, theta: Array, steps: Array | None, iterations: int
         smooth = misfit < SMOOTH
         if not math.isfinite(curvature.sum()):
             return _stalled(chart, height, steps)
-        values, axes = eigen(curvature)
+        values, axes = np.linalg.eigh(curvature)
         move, gain, peaked = _newton_move(gradient, values, axes, height)
         move, next_steps = steps @ move, principal_steps(steps, values, axes, height)
         reach = chart.reach(move)

@@ -126,7 +126,6 @@ class Starts:
             if not heights[row] > height:
                 break
             if heights[row] < math.inf and not is_noise(self.surface, points[row], heights[row]):
-                self.surface.remember(points[row], heights.item(row))
                 return points[row], heights.item(row)
         return theta, height
 
