@@ -1,8 +1,9 @@
 """The reference: models, estimators and tests. All of it is also available as `courselib.NAME`."""
 
 from courselib.inference.bayes.conjugate import beta_bernoulli, gamma_poisson, normal_normal
+from courselib.inference.bayes.distribution import Posterior
 from courselib.inference.bayes.mode import PosteriorMode, map_estimate
-from courselib.inference.bayes.posterior import Posterior, posterior
+from courselib.inference.bayes.posterior import posterior
 from courselib.inference.estimation import Fit, fisher_information, mle, observed_information, score
 from courselib.inference.inputs import ConvergenceError, UndefinedError
 from courselib.inference.likelihood_tests import f_test, lr_test, score_test, wald_test

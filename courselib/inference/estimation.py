@@ -1,6 +1,7 @@
 """Maximum likelihood, and what the shape of the log-likelihood says about its precision."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,7 @@ from courselib.inference.likelihood import Likelihood
 from courselib.inference.likelihood.estimate import Estimate, Params
 from courselib.inference.likelihood.information import information_without_data
 from courselib.inference.likelihood.profile import Profile
-from courselib.inference.model import NO_EXPECTED_INFORMATION, Model, likelihood_of, require_model
+from courselib.inference.model import Model, likelihood_of, require_model
 from courselib.inference.numerical.batch import number
 from courselib.inference.numerical.derivatives import Derivatives, lengths
 from courselib.inference.results import normal_quantile
@@ -130,7 +131,6 @@ class Fit:
     def profile_loglik(self, name: str, value: ArrayLike) -> Any:
         """The greatest log-likelihood with one parameter held at a value, or at each of many."""
         self._require_free(name)
-
         profile = Profile(self.likelihood, self.estimate, self.fixed, name)
         values = np.asarray(value, dtype=float)
         checked = [self.model.check({name: at})[name] for at in values.flat]
@@ -207,17 +207,16 @@ def fisher_information(model: Model, params: Params, n: int = 1) -> Array:
     require_model(model)
     n, theta = as_count(n, "n"), model.check(params, complete=True)
     each = model.unit_information(theta) if model.fisher else information_without_data(model, theta)
-    if each is None:
-        raise UndefinedError(NO_EXPECTED_INFORMATION.format(model.name))
     information = n * each
     if not np.isfinite(information).all():
         raise UndefinedError(f"The information is infinite at the boundary {dict(params)}.")
     return information
 
 
-def at_boundary(model: Model, estimate: Estimate, names: Any) -> list[str]:
+def at_boundary(model: Model, estimate: Estimate, names: Sequence[str]) -> list[str]:
     """Those of the named parameters that lie on a bound or on an edge of the support."""
-    return [k for k in names if estimate[k] in estimate.support.get(k, model.bounds[k])]
+    limits = estimate.limits(model.bounds)
+    return [name for name in names if estimate[name] in limits[name]]
 
 
 def _derivatives_at(model: Model, data: ArrayLike, params: Params) -> Derivatives:

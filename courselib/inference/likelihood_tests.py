@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 from scipy.special import fdtrc
 
 from courselib.inference.estimation import at_boundary, mle
-from courselib.inference.inputs import Array, UndefinedError, require_choice
+from courselib.inference.inputs import UndefinedError, require_choice
 from courselib.inference.likelihood import Likelihood
 from courselib.inference.likelihood.estimate import Cause, Estimate
-from courselib.inference.model import NO_EXPECTED_INFORMATION, Model, likelihood_of
+from courselib.inference.likelihood.information import NO_EXPECTED_INFORMATION
+from courselib.inference.model import Model, likelihood_of
 from courselib.inference.models.linear import LinearLikelihood
 from courselib.inference.null import Hypothesis, Null, as_null, gap_and_covariance
-from courselib.inference.numerical.derivatives import Derivatives
 from courselib.inference.results import ChiSquareResult, TestResult, chi_square_result
 
 
@@ -54,7 +54,7 @@ def score_test(
     likelihood, h0 = likelihood_of(model, data), as_null(model, null)
     theta_0 = h0.argmax(likelihood)
     slope = SlopeAtNull(likelihood, h0, theta_0, information)
-    U, I = slope.score_and_information()  # noqa: E741
+    U, I = slope.score, slope.information  # noqa: E741
     S = U @ np.linalg.solve(I, U)
     return chi_square_result(slope.method, S, h0.df, slope.direction, slope.on_bound)
 
@@ -116,15 +116,14 @@ def restore_cancelled_digits(
 
 def breaks_wilks(model: Model, h0: Null, full: Estimate, restricted: Estimate) -> bool:
     """Whether the null is on a boundary, moves the support, or leaves a parameter meaningless."""
+    bounds, limits = model.bounds, full.limits(model.bounds)
     return restricted.fails_by(Cause.NOT_IDENTIFIED) or any(
-        restricted[name] in model.bounds[name]
-        or (name in full.support and full.support[name] != model.bounds[name])
-        for name in h0.tested
+        restricted[name] in bounds[name] or limits[name] != bounds[name] for name in h0.tested
     )
 
 
 class SlopeAtNull:
-    """The derivatives that a score test needs, in the directions that parameters can move."""
+    """The score and information at theta_0, along directions in which it is safe to invert."""
 
     def __init__(
         self, likelihood: Likelihood, h0: Null, theta_0: Estimate, information: str | None
@@ -150,17 +149,12 @@ class SlopeAtNull:
         at_null = expected or likelihood.derivatives(theta_0, free)
         at_null.require_invertible()
         # Nor is a slope that leads out of the parameter space.
-        inward = [
-            (theta_0[name] == model.bounds[name][0]) - (theta_0[name] == model.bounds[name][1])
-            if name in stopped
-            else 0
-            for name in free
-        ]
-        self.on_bound = any(inward)
-        self._at_null: Derivatives = at_null.only_inward(inward) if self.on_bound else at_null
-        step = self._at_null.newton_step()
-        self.direction = h0.changes(theta_0, free, self._at_null.basis)[0] @ step
-
-    def score_and_information(self) -> tuple[Array, Array]:
-        """U and I, along directions in which I is safe to invert."""
-        return self._at_null.gradient, self._at_null.curvature
+        inward = np.zeros(len(free))
+        for name in set(free) & set(stopped):
+            low, high = model.bounds[name]
+            inward[free.index(name)] = (theta_0[name] == low) - (theta_0[name] == high)
+        self.on_bound = bool(inward.any())
+        at_null = at_null.only_inward(inward) if self.on_bound else at_null
+        self.score, self.information = at_null.gradient, at_null.curvature
+        newton_step = np.linalg.solve(self.information, self.score)
+        self.direction = h0.changes(theta_0, free, at_null.basis)[0] @ newton_step

@@ -17,8 +17,8 @@ from courselib.inference.inputs import (
     as_sample,
     require_choice,
 )
-from courselib.inference.numerical.accuracy import EPS, centre, require_squarable, sum_of_squares
-from courselib.inference.numerical.batch import number
+from courselib.inference.numerical.accuracy import EPS, require_squarable, sum_of_squares
+from courselib.inference.numerical.batch import any_value, number
 from courselib.inference.results import ChiSquareResult, TestResult, chi_square_result
 
 
@@ -119,7 +119,10 @@ class _Summary(NamedTuple):
 
 def _summarise(values: ArrayLike, what: str) -> _Summary:
     x = as_sample(values, what)
-    first, shift, deviations = centre(x)
+    first = any_value(x)
+    deviations = x - first
+    shift = number(deviations.sum()) / len(x)
+    deviations = deviations - shift
     require_squarable(squares := sum_of_squares(deviations), deviations)
     return _Summary(len(x), first, shift, squares)
 

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -11,18 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from courselib.inference.inputs import Array, Seed, UndefinedError, as_count, as_number
+from courselib.inference.inputs import Array, Seed, as_count, as_number
 from courselib.inference.likelihood import Likelihood
 from courselib.inference.likelihood.closed_form import ClosedForm
-from courselib.inference.likelihood.estimate import Params
+from courselib.inference.likelihood.estimate import Params, ordinary_points
 from courselib.inference.likelihood.log_density import LogDensity
 from courselib.inference.numerical.batch import Batch, array
-
-NO_EXPECTED_INFORMATION = (
-    "The expected information of {} could not be found by summing or integrating its log-density. "
-    "It may lack a term, or its support may move with a parameter. Give its Model a fisher=, or "
-    "use the observed information."
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,15 +103,20 @@ class Model:
         return sample
 
     def unit_information(self, theta: Params) -> Array:
-        """The expected information in one observation, as a matrix."""
-        if self.fisher is None:
-            raise UndefinedError(NO_EXPECTED_INFORMATION.format(self.name))
+        """The expected information in one observation, as a matrix, from `fisher`."""
+        assert self.fisher is not None
         with np.errstate(all="ignore"):
             matrix = array(self.fisher(**{k: v * np.float64(1) for k, v in theta.items()}))
         matrix = matrix if matrix.ndim == 2 else matrix * np.ones((1, 1))
         if matrix.shape != (len(self.names),) * 2:
             raise ValueError(f"fisher= must return a square matrix for {', '.join(self.names)}.")
         return matrix
+
+    def vector(self, theta: Params) -> Array:
+        return np.array([theta[name] for name in self.names], dtype=float)
+
+    def positions(self, names: Sequence[str]) -> list[int]:
+        return [self.names.index(name) for name in names]
 
     def arguments_of(self, function: Callable[..., Any]) -> list[str]:
         """The parameters that a function of some of them takes, by name."""
@@ -127,6 +126,9 @@ class Model:
         wanted = [a.name for a in arguments if a.name in self.names or a.default is a.empty]
         self.require_names(dict.fromkeys(wanted))
         return wanted
+
+    def outcomes_at(self, theta: Params) -> Any:
+        return self.outcomes(**theta) if callable(self.outcomes) else self.outcomes
 
     def starting_values(self, x: Array) -> Params | None:
         """Where the model says that a search on these data should start, if it says."""
@@ -172,13 +174,11 @@ def _ignores_order(model: Model, n: int) -> bool:
     """Whether a user's model of listed outcomes holds no covariate and links no observations."""
     if model.outcomes is None or model.built_in:
         return False
-    low, high = np.array(list(model.bounds.values())).T
-    first = np.where(low > -np.inf, low, np.minimum(high - 1, 0))
-    point = first + np.linspace(0.31, 0.43, len(low)) * np.minimum(high - first, 1)
+    point = ordinary_points(model.bounds, np.linspace(0.31, 0.43, len(model.names)))
     theta = dict(zip(model.names, point, strict=True))
     with np.errstate(all="ignore"):
-        outcomes = model.outcomes(**theta) if callable(model.outcomes) else model.outcomes
-        density = LogDensity(model.logpdf, model.names, np.resize(np.asarray(outcomes, float), n))
+        outcomes = np.asarray(model.outcomes_at(theta), float)
+        density = LogDensity(model.logpdf, model.names, np.resize(outcomes, n))
         return bool(np.isfinite(density.at(point)).any()) and density.treats_rows_alike(point)
 
 

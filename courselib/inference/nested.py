@@ -59,5 +59,5 @@ def _in_full_model(null_fit: Fit, full_fit: Fit) -> Estimate:
 
 def _moving_edges(fit: Fit) -> int:
     """How many parameters the support depends on."""
-    bounds = fit.model.bounds
-    return sum(fit.estimate.support.get(name, bounds[name]) != bounds[name] for name in fit.free)
+    limits = fit.estimate.limits(fit.model.bounds)
+    return sum(limits[name] != fit.model.bounds[name] for name in fit.free)

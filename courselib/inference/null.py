@@ -11,7 +11,13 @@ import numpy as np
 from courselib.inference.estimation import Fit
 from courselib.inference.inputs import Array, UndefinedError
 from courselib.inference.likelihood import Likelihood
-from courselib.inference.likelihood.estimate import Cause, Estimate, Params
+from courselib.inference.likelihood.estimate import (
+    Cause,
+    Estimate,
+    Params,
+    lows_and_highs,
+    ordinary_points,
+)
 from courselib.inference.model import Model
 from courselib.inference.numerical.batch import array
 from courselib.inference.numerical.derivatives import decorrelated
@@ -22,21 +28,8 @@ Equations: TypeAlias = str | Callable[..., Any]
 Hypothesis: TypeAlias = Params | Equations | Sequence[Equations]
 
 FUNCTIONS = {"log": np.log, "exp": np.exp, "sqrt": np.sqrt}
-ARITHMETIC = (
-    ast.BinOp,
-    ast.UnaryOp,
-    ast.Call,
-    ast.Name,
-    ast.Constant,
-    ast.Load,
-    ast.UAdd,
-    ast.USub,
-    ast.Add,
-    ast.Sub,
-    ast.Mult,
-    ast.Div,
-    ast.Pow,
-)
+TERMS = (ast.BinOp, ast.UnaryOp, ast.Call, ast.Name, ast.Constant, ast.Load)
+OPERATORS = (ast.UAdd, ast.USub, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
 
 
 class Values:
@@ -74,26 +67,23 @@ class Restriction:
         self.model = model
         self._functions = [(each, model.arguments_of(each)) for each in functions]
         self.tested = tuple(k for k in model.names if any(k in each for _, each in self._functions))
-        low, high = np.array(list(model.bounds.values())).T
-        # Ordinary points inside the bounds, at which to learn the form of g.
-        shares = 0.1 + 0.8 * (np.outer(np.arange(1, 4), np.arange(2.5, len(low) + 2) ** 0.5) % 1)
-        first = np.where(low > -np.inf, low, np.minimum(high - 1, 0))
-        self._examples = first + shares * np.minimum(high - first, 1)
+        # Points with no pattern to them, at which to learn the form of g.
+        irregular = np.outer(np.arange(1, 4), np.arange(2.5, len(model.names) + 2) ** 0.5) % 1
+        self._examples = ordinary_points(model.bounds, 0.1 + 0.8 * irregular)
         self.df = self._count_equations()
         self.values = on_rows(self._at, self.df)
 
     def gap(self, theta: Estimate) -> Array:
         """g(theta)."""
         with np.errstate(all="ignore"):
-            gap = self.values(np.array([[theta[name] for name in self.model.names]]))[0]
+            gap = self.values(self.model.vector(theta)[None])[0]
         if not np.isfinite(gap).all():
             raise UndefinedError(f"The null's function has no finite value at {dict(theta)}.")
         return gap
 
     def changes(self, theta: Params, free: Sequence[str], directions: Array) -> Array:
         """How g changes along each column of `directions` in the free parameters."""
-        point = np.array([theta[name] for name in self.model.names])
-        positions = [self.model.names.index(name) for name in free]
+        point, positions = self.model.vector(theta), self.model.positions(free)
         if self.linear:
             return self.linear[0][:, positions] @ directions
         found = slopes(holding(self.values, point, positions), point[positions], directions)
@@ -108,22 +98,21 @@ class Restriction:
         full.refuse(Cause.UNBOUNDED, Cause.NOT_IDENTIFIED, Cause.IMPOSSIBLE)
         restricted = likelihood.argmax_subject_to(self, full)
         if not self.linear and restricted.loglik != -np.inf:
-            self._require_crossing(likelihood.vector(restricted), likelihood.vector(full))
+            self._require_crossing(restricted, full)
         return restricted
 
-    def _require_crossing(self, point: Array, full: Array) -> None:
+    def _require_crossing(self, theta: Params, full: Params) -> None:
         """Unless each equation changes sign here, in its own way, they are not `df` equations."""
-        low, high = np.array(list(self.model.bounds.values())).T
+        point, (low, high) = self.model.vector(theta), lows_and_highs(self.model.bounds)
         room = np.minimum(point - low, high - point)
         if room.all():
-            steps = np.diag(np.minimum(np.abs(point) + np.abs(full) + 1e-100, room))
+            size = np.abs(point) + np.abs(self.model.vector(full)) + 1e-100
+            steps = np.diag(np.minimum(size, room))
             with np.errstate(all="ignore"):
                 ahead, behind = (self.values(point + share * steps) for share in (1e-2, -1e-2))
             if (ahead * behind >= 0).all(axis=0).any():
                 raise UndefinedError(NO_SLOPE)
-            self.changes(
-                dict(zip(self.model.names, point, strict=True)), self.model.names, steps / 10
-            )
+            self.changes(theta, self.model.names, steps / 10)
 
     @cached_property
     def linear(self) -> tuple[Array, Array] | None:
@@ -143,12 +132,7 @@ class Restriction:
         return A, b
 
     def _at(self, point: Array) -> Array:
-        results = self._results(point)
-        return (
-            np.ravel(results[0])
-            if len(results) == 1
-            else np.hstack([np.ravel(each) for each in results])
-        )
+        return np.concatenate([np.ravel(each) for each in self._results(point)])
 
     def _results(self, point: Array) -> list[Any]:
         params = dict(zip(self.model.names, point, strict=True))
@@ -211,8 +195,6 @@ def gap_and_covariance(null: Null, fit: Fit) -> tuple[Array, Array]:
 
 
 def _require_independent(rows: Array) -> None:
-    if len(rows) == 1 and rows.any():
-        return
     scaled = rows / np.abs(rows).max(axis=0, initial=1e-300)
     scaled /= np.abs(scaled).max(axis=1, keepdims=True, initial=1e-300)
     if np.linalg.matrix_rank(scaled, tol=1e-9) < len(rows):
@@ -232,7 +214,7 @@ def _parse(model: Model, text: str) -> Callable[..., Any]:
         except SyntaxError:
             raise ValueError(help_) from None
         nodes = [node for side in sides for node in ast.walk(side)]
-        if len(sides) < 2 or not all(isinstance(node, ARITHMETIC) for node in nodes):
+        if len(sides) < 2 or not all(isinstance(node, TERMS + OPERATORS) for node in nodes):
             raise ValueError(help_)
         differences += [ast.BinOp(side, ast.Sub(), sides[-1]) for side in sides[:-1]]
     body = ast.Tuple(differences, ast.Load())

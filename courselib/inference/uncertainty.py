@@ -103,7 +103,7 @@ def bootstrap(
     x, generator = as_observations(data), np.random.default_rng(rng)
     n, count = len(x), as_count(n_resamples, "n_resamples", least=2)
     procedure = Procedure(
-        statistic, lambda call: as_number(call(), "The statistic of every sample")
+        statistic, lambda value: as_number(value, "The statistic of every sample")
     )
     estimate = procedure.on_one([x.copy() if type(x) is np.ndarray else as_observations(x)])
     blocks: Iterator[list[Array]]

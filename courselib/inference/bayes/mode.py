@@ -15,6 +15,7 @@ from courselib.inference.likelihood.estimate import Cause, Estimate, Params
 from courselib.inference.likelihood.maximization import Search
 from courselib.inference.model import Model, likelihood_of
 from courselib.inference.models.elementary import BernoulliLikelihood, PoissonLikelihood
+from courselib.inference.numerical.integration.quadrature import NO_MASS
 from courselib.inference.numerical.surface import Surface
 
 
@@ -95,7 +96,7 @@ def _arguments(prior: Any, family: str, shapes: tuple[str, ...]) -> dict[str, fl
 def _numerical_mode(likelihood: Likelihood, priors: Params, log_posterior: Any) -> Estimate:
     """The higher of the maxima reached from the data's side and from the prior's."""
     bounds = bounds_under(likelihood.model, priors)
-    positions = likelihood.positions(list(priors))
+    positions = likelihood.model.positions(list(priors))
 
     def log_prior(points: Array) -> Array:
         each = zip(priors.values(), positions, strict=True)
@@ -104,24 +105,23 @@ def _numerical_mode(likelihood: Likelihood, priors: Params, log_posterior: Any) 
     search = Search(likelihood, {}, log_prior, bounds)
     first = search.run(_maximum_if_any(likelihood), everywhere=not likelihood.model.start)
     medians = {name: float(prior.median()) for name, prior in priors.items()}
-    mode, ends = first, [likelihood.vector(each) for each in (first | medians, first)]
+    vector = likelihood.model.vector
     with np.errstate(all="ignore"):
-        between = ends[0] + np.linspace(0, 1, 17)[:, None] * (ends[1] - ends[0])
-        if (
-            first.no_maximum
-            or not (np.diff(likelihood.logliks(between) + log_prior(between)) > 0).all()
-        ):
-            second = search.run(first | medians, everywhere=False)
-            mode = second if log_posterior(second) > log_posterior(first) + 1e-9 else first
+        between = np.linspace(vector(first | medians), vector(first), 17)
+        one_hill = (np.diff(likelihood.logliks(between) + log_prior(between)) > 0).all()
+    mode = first
+    if first.no_maximum or not one_hill:
+        second = search.run(first | medians, everywhere=False)
+        mode = second if log_posterior(second) > log_posterior(first) + 1e-9 else first
     # An infinite density is a mode when it is the prior's doing, as with Beta(0.5, 0.5).
-    if mode.fails_by(Cause.UNBOUNDED) and math.inf in (
-        _log_prior(priors[k], mode[k]) for k in priors
+    if mode.fails_by(Cause.UNBOUNDED) and any(
+        _log_prior(priors[k], mode[k]) == math.inf for k in priors
     ):
         return mode
     if mode.fails_by(Cause.UNBOUNDED, Cause.LEVELS_OFF):
         raise UndefinedError("The posterior has no mode: use a prior that is more informative.")
     if mode.no_maximum:
-        raise UndefinedError("The data are impossible wherever the prior has mass.")
+        raise UndefinedError(NO_MASS)
     return mode
 
 

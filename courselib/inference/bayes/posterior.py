@@ -8,24 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from courselib.inference.bayes.distribution import Posterior
 from courselib.inference.bayes.priors import as_priors, bounds_under
 from courselib.inference.inputs import Array, ConvergenceError, UndefinedError
 from courselib.inference.likelihood import Likelihood
 from courselib.inference.likelihood.estimate import Params
 from courselib.inference.model import Model, likelihood_of
-from courselib.inference.numerical.integration.distribution import Distribution
+from courselib.inference.numerical.integration.quadrature import NO_MASS
 from courselib.inference.numerical.surface import along_axis, trusted_range
-
-
-class Posterior(Distribution):
-    """The posterior of one parameter, with the methods of a frozen SciPy distribution."""
-
-    def __repr__(self) -> str:
-        low, high = self.interval()
-        return (
-            f"Posterior: median = {self.median():.6g}, "
-            f"95% credible interval = ({low:.4g}, {high:.4g})"
-        )
 
 
 def posterior(model: Model, data: ArrayLike, prior: Any, fixed: Params | None = None) -> Any:
@@ -44,7 +34,7 @@ def posterior(model: Model, data: ArrayLike, prior: Any, fixed: Params | None = 
     fixed = {} if fixed is None else model.check(fixed)
     name = _only_free_parameter(model, fixed)
     prior = prior[name] if isinstance(prior, Mapping) and list(prior) == [name] else prior
-    point, position = likelihood.vector({**fixed, name: 0}), model.names.index(name)
+    point, position = likelihood.model.vector({**fixed, name: 0}), model.names.index(name)
 
     def loglik(values: Array) -> Array:
         return likelihood.loglik_on_grid(along_axis(point, position, values))
@@ -108,7 +98,7 @@ def _discrete_posterior(
         ]
         if listed is not None or not any(unfinished):
             if heights.max() == -math.inf:
-                raise UndefinedError("The data are impossible wherever the prior has mass.")
+                raise UndefinedError(NO_MASS)
             weights = np.exp(heights - heights.max())
             return stats.rv_discrete(
                 values=(values[weights > 0], weights[weights > 0] / weights.sum())

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from courselib.inference.inputs import Array, ConvergenceError, UndefinedError
 from courselib.inference.inputs.columns import as_observations
-from courselib.inference.likelihood.estimate import Cause, Estimate, Params
+from courselib.inference.likelihood.estimate import Cause, Estimate, Params, lows_and_highs
 from courselib.inference.likelihood.imitation import imitate
 from courselib.inference.likelihood.information import expected_derivatives
 from courselib.inference.likelihood.log_density import LogDensity
@@ -29,7 +29,7 @@ from courselib.inference.numerical.differences import (
 )
 from courselib.inference.numerical.search.ridges import unseen_direction
 from courselib.inference.numerical.search.starts import Landmarks
-from courselib.inference.numerical.surface import Surface, holding, with_entry
+from courselib.inference.numerical.surface import Surface, holding
 
 if TYPE_CHECKING:
     from courselib.inference.estimation import Fit
@@ -56,7 +56,7 @@ class Likelihood:
         if isinstance(theta, Estimate) and theta.loglik is not None:
             return theta.loglik
         with np.errstate(all="ignore"):
-            point = self.vector(theta)
+            point = self.model.vector(theta)
             height = self.surface_at(point)(point)
         self.require_working_density()
         return height
@@ -92,7 +92,8 @@ class Likelihood:
         for start in starts[1:] if len(fixed) < len(self.model.names) else ():
             with suppress(ConvergenceError):
                 other = Search(self, fixed).run(start, everywhere=False)
-                found += [] if other.no_maximum else [other]
+                if not other.no_maximum:
+                    found.append(other)
         return max(found, key=self.loglik)
 
     def imitation_of(self, null_fit: Fit, own_fit: Fit) -> Estimate | None:
@@ -105,7 +106,7 @@ class Likelihood:
 
     def drop(self, full: Estimate, restricted: Estimate) -> float:
         """loglik(full) - loglik(restricted), with all its digits when the two are very close."""
-        one, other = self.vector(full), self.vector(restricted)
+        one, other = self.model.vector(full), self.model.vector(restricted)
         with np.errstate(all="ignore"):
             drop = small_difference(self.surface, one, other)
             if drop is None:  # Differences of the terms lose less than one of their sums.
@@ -113,45 +114,35 @@ class Likelihood:
         plain = self.loglik(full) - self.loglik(restricted)
         return drop if abs(drop - plain) < 1e-7 + 1e-12 * abs(self.loglik(full)) else plain
 
+    @np.errstate(all="ignore")
     def derivatives(self, theta: Params, free: Sequence[str]) -> Derivatives:
         """The score and observed information in the `free` parameters."""
-        with np.errstate(all="ignore"):
-            surface, point, height, steps = self.neighbourhood(theta, free)
-            if (
-                isinstance(theta, Estimate)
-                and theta.steps_are_precise
-                and tuple(free) in theta.steps
-            ):
-                return at_peak(surface, point, height, steps)
-            return differentiate(surface, point, height, steps)
+        known = (
+            isinstance(theta, Estimate) and theta.steps_are_precise and tuple(free) in theta.steps
+        )
+        return (at_peak if known else differentiate)(*self.neighbourhood(theta, free))
 
     def expected_derivatives(self, theta: Params, free: Sequence[str]) -> Derivatives | None:
         """The score and the expected information in the `free` parameters, if that can be found."""
         if self.model.fisher is None:
             with np.errstate(all="ignore"):
                 return expected_derivatives(self, theta, free)
-        observed, positions = self.derivatives(theta, free), self.positions(free)
-        information = self.n * self.model.unit_information(theta)
-        if len(positions) < len(information):
-            information = information[positions][:, positions]
+        observed, positions = self.derivatives(theta, free), self.model.positions(free)
+        information = self.n * self.model.unit_information(theta)[positions][:, positions]
         return replace(observed, curvature=observed.basis.T @ information @ observed.basis)
 
     def observation_scores(self, theta: Params, free: Sequence[str], directions: Array) -> Array:
         """The slope of each observation's log-density (a row) along each direction (a column)."""
-        point, positions = self.vector(theta), self.positions(free)
+        point, positions = self.model.vector(theta), self.model.positions(free)
         scores = slopes(holding(self.density.terms, point, positions), point[positions], directions)
         if scores is None:
             raise UndefinedError("The observations have no scores here to make a sandwich of.")
         return scores
 
-    def positions(self, names: Sequence[str]) -> list[int]:
-        return [self.model.names.index(name) for name in names]
-
-    def vector(self, theta: Params) -> Array:
-        return np.array([theta[name] for name in self.model.names], dtype=float)
-
-    def named(self, point: Array) -> Estimate:
-        return Estimate(zip(self.model.names, point.tolist(), strict=True))
+    def named(self, point: Array, loglik: float | None = None) -> Estimate:
+        estimate = Estimate(zip(self.model.names, point.tolist(), strict=True))
+        estimate.loglik = loglik
+        return estimate
 
     @cached_property
     def observations(self) -> Array:
@@ -168,7 +159,7 @@ class Likelihood:
 
     @cached_property
     def surface(self) -> Surface:
-        low, high = np.array(list(self.model.bounds.values())).T
+        low, high = lows_and_highs(self.model.bounds)
         return Surface(self.logliks, low, high, self.searches and self.density.costly)
 
     def surface_at(self, point: Array) -> Surface:
@@ -176,17 +167,12 @@ class Likelihood:
 
         A shape of 0 is such a point in (1 + shape * z) ** (1 / shape), and its limit is meant.
         """
-        surface = self.surface
-        j = surface.hole_at(point) if self.searches else None
-        return (
-            surface
-            if j is None
-            else surface.within(with_entry(surface.low, j, point[j]), surface.high)
-        )
+        hole = self.surface.hole_at(point) if self.searches else None
+        return self.surface if hole is None else self.surface.above(hole, point[hole])
 
     def require_identified(self, theta: Params) -> None:
         """Refuse parameters that the data cannot tell apart, if theta shows signs of them."""
-        point = self.vector(theta)
+        point = self.model.vector(theta)
         if self.searches and len(point) > 1:
             with np.errstate(all="ignore"):
                 inside = not self.surface.on_bound(point).any()
@@ -199,7 +185,11 @@ class Likelihood:
         self, theta: Params, free: Sequence[str]
     ) -> tuple[Surface, Array, float, Array]:
         """The surface in the free parameters, theta on it, its height, and steps around it."""
-        point, positions, height = self.vector(theta), self.positions(free), self.loglik(theta)
+        point, positions, height = (
+            self.model.vector(theta),
+            self.model.positions(free),
+            self.loglik(theta),
+        )
         steps = theta.steps.get(tuple(free)) if isinstance(theta, Estimate) else None
         surface = self.surface_at(point).holding(point, positions)
         if steps is None:

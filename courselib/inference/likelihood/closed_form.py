@@ -39,7 +39,9 @@ class ClosedForm(Likelihood):
                 raise UndefinedError(
                     f"The information is infinite at the boundary {name} = {value:g}. Use lr_test."
                 )
-        return self.slope_and_curvature(*self._values(theta)).restricted_to(self.positions(free))
+        return self.slope_and_curvature(*self._values(theta)).restricted_to(
+            self.model.positions(free)
+        )
 
     def _values(self, theta: Params) -> list[Any]:
         """As NumPy's floats, which give inf where Python's would raise."""

@@ -5,10 +5,24 @@ from enum import Enum, auto
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from courselib.inference.inputs import Array, UndefinedError
 
 Params = Mapping[str, Any]
 Bounds = Mapping[str, tuple[float, float]]
+
+
+def lows_and_highs(bounds: Bounds) -> Array:
+    """The lower bounds in one row, and the upper in another."""
+    return np.array(list(bounds.values())).T
+
+
+def ordinary_points(bounds: Bounds, shares: Array) -> Array:
+    """Points that lie these shares of the way along a short stretch inside the bounds."""
+    low, high = lows_and_highs(bounds)
+    first = np.where(low > -np.inf, low, np.minimum(high - 1, 0))
+    return first + shares * np.minimum(high - first, 1)
 
 
 class Cause(Enum):
@@ -50,13 +64,17 @@ class Estimate(dict[str, float]):
         """estimate - value."""
         return self[name] - value + self.remainder.get(name, 0.0) if self[name] != value else 0.0
 
+    def limits(self, bounds: Bounds) -> Bounds:
+        """The model's bounds, tightened to the support."""
+        return {**bounds, **self.support}
+
     def fails_by(self, *causes: Cause) -> bool:
         return self.no_maximum is not None and self.no_maximum.cause in causes
 
     def refuse(self, *causes: Cause) -> None:
         """Raise if there is no maximum for one of these causes."""
-        if self.no_maximum is not None and self.no_maximum.cause in causes:
-            raise UndefinedError(self.no_maximum.message)
+        if self.fails_by(*causes):
+            self.require_maximum()
 
     def require_maximum(self) -> None:
         if self.no_maximum is not None:

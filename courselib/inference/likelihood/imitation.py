@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from courselib.inference.inputs import Array, ConvergenceError
-from courselib.inference.likelihood.estimate import LEVELS_OFF, Estimate
+from courselib.inference.likelihood.estimate import LEVELS_OFF, Estimate, lows_and_highs
 from courselib.inference.numerical.search import maximize
+from courselib.inference.numerical.search.newton import Maximum
 from courselib.inference.numerical.surface import Chart, Surface, holding, with_entry
 
 if TYPE_CHECKING:
@@ -23,25 +23,28 @@ def imitate(full: Fit, null: Fit) -> Estimate | None:
     """
     likelihood = null.likelihood
     with np.errstate(all="ignore"):
-        point = likelihood.vector(null.estimate)
-        found = _match(full, likelihood.density.at(point), full.likelihood.vector(full.estimate))
+        point = null.model.vector(null.estimate)
+        found = _match(full, likelihood.density.at(point), full.model.vector(full.estimate))
         if found is None:
             return None
         chart = Chart(likelihood.surface, point)
-        free = np.isin(chart.moving, likelihood.positions(null.free))
+        free = np.isin(chart.moving, null.model.positions(null.free))
         size = np.where(chart.curved, 1, np.abs(point[chart.moving]))
         for share in (-0.1, 0.1):
             moved = chart.point(share * free * size)
             target = likelihood.density.at(moved)
             if free.any() and np.isfinite(target).all() and np.abs(target).max() < 1e6:
-                return found if _match(full, target, full.likelihood.vector(found)) else None
+                return found if _match(full, target, full.model.vector(found)) else None
     return found
 
 
 def _match(full: Fit, target: Array, start: Array) -> Estimate | None:
     """Least squares between the log-densities."""
-    likelihood, point = full.likelihood, start.copy()
-    free, whole = likelihood.positions(full.free), likelihood.surface
+    likelihood, whole, free = (
+        full.likelihood,
+        full.likelihood.surface,
+        full.model.positions(full.free),
+    )
     terms = holding(likelihood.density.terms, start, free)
 
     def closeness(points: Array) -> Array:
@@ -49,30 +52,31 @@ def _match(full: Fit, target: Array, start: Array) -> Estimate | None:
         blocks = (terms(points[i : i + size]) for i in range(0, len(points), size))
         return np.concatenate([-100 * ((block - target) ** 2).mean(axis=1) for block in blocks])
 
-    limits = [full.estimate.support.get(k, likelihood.model.bounds[k]) for k in full.free]
-    low, high = np.array(limits).T
+    low, high = lows_and_highs(full.estimate.limits(full.model.bounds))[:, free]
     surface = Surface(closeness, low, high, whole.costly)
     for everywhere in (False, True):
-        with suppress(ConvergenceError):
+        try:
             found = maximize(surface, likelihood.landmarks, start[free], everywhere=everywhere)
-            if not found:
-                continue
-            best = found[0]
-            point[free] = best.theta
+        except ConvergenceError:
+            continue
+        for best in found[:1]:
+            point = with_entry(start, free, best.theta)
             # A limit is matched less closely, at infinity or where the formula divides by zero.
             rounded = np.where(np.abs(point - point.round()) < 1e-6, point.round(), point)
-            limit = not best.attained or whole.hole_at(rounded) is not None
-            if best.height > (-1e-5 if limit else -1e-9):
-                # Least squares stops a rounding short of a bound that it should be on.
-                for j in range(len(free)):
-                    for bound in (surface.low[j], surface.high[j]):
-                        trial = with_entry(best.theta, j, bound)
-                        if np.isfinite(bound) and surface(trial) > min(best.height, 0) - 1e-9:
-                            best = best._replace(theta=trial)
-                point[free] = best.theta
-                estimate = likelihood.named(point)
+            is_limit = not best.attained or whole.hole_at(rounded) is not None
+            if best.height > (-1e-5 if is_limit else -1e-9):
+                estimate = likelihood.named(with_entry(start, free, _onto_bounds(surface, best)))
                 estimate.support = full.estimate.support
-                if not best.attained:
-                    estimate.no_maximum = LEVELS_OFF
+                estimate.no_maximum = None if best.attained else LEVELS_OFF
                 return estimate
     return None
+
+
+def _onto_bounds(surface: Surface, found: Maximum) -> Array:
+    """Least squares stops a rounding short of a bound that it should be on."""
+    theta = found.theta
+    for j in range(len(theta)):
+        for bound in (surface.low[j], surface.high[j]):
+            if surface(trial := with_entry(theta, j, bound)) > found.height - 1e-9:
+                theta = trial
+    return theta

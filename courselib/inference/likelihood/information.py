@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from courselib.inference.inputs import Array
+from courselib.inference.inputs import Array, UndefinedError
 from courselib.inference.likelihood.estimate import Params
 from courselib.inference.numerical.derivatives import Derivatives
 from courselib.inference.numerical.differences import SlopeStencil
 from courselib.inference.numerical.extrapolation import extrapolate
 from courselib.inference.numerical.integration.outcomes import Outcomes, candidates
-from courselib.inference.numerical.surface import Chart
+from courselib.inference.numerical.surface import Chart, along_axis
 
 if TYPE_CHECKING:
     from courselib.inference.likelihood import Likelihood
@@ -27,6 +27,11 @@ if TYPE_CHECKING:
 
 BLOCK = 2**13
 LIKELY_VALUES = (1, 0.5, 3, 100, -1, 10**6)
+NO_EXPECTED_INFORMATION = (
+    "The expected information of {} could not be found by summing or integrating its log-density. "
+    "It may lack a term, or its support may move with a parameter. Give its Model a fisher=, or "
+    "use the observed information."
+)
 
 
 def expected_derivatives(
@@ -36,14 +41,13 @@ def expected_derivatives(
     surface, point, height, steps = likelihood.neighbourhood(theta, free)
     if height == -math.inf:
         return None
-    inward = surface.inward(point)
+    model, inward = likelihood.model, surface.inward(point)
     slope = np.where(inward, 1, Chart(surface, point, np.arange(len(point))).slope())
     # From one side the steps must start longer, and longer still to rise above any noise there.
     for length, levels in [(32, 6), (256, 9)] if inward.any() else [(4, 3)]:
         around = SlopeStencil(point, length * slope[:, None] * steps, levels, inward)
         score, error = around.slopes(surface.heights(around.points))
-        whole = np.tile(likelihood.vector(theta), (len(around.points), 1))
-        whole[:, likelihood.positions(free)] = around.points
+        whole = along_axis(model.vector(theta), model.positions(free), around.points)
         for response in _responses(likelihood, theta, whole[-1]):
             for outcomes in response.candidates():
                 information = _variance_of_score(response, outcomes, around, whole)
@@ -52,7 +56,7 @@ def expected_derivatives(
     return None
 
 
-def information_without_data(model: Model, theta: Params) -> Array | None:
+def information_without_data(model: Model, theta: Params) -> Array:
     """The expected information in one observation, which is one number."""
     drawn = model.draw(np.random.default_rng(0), 8, theta) if model.sampler else ()
     with np.errstate(all="ignore"):
@@ -62,7 +66,7 @@ def information_without_data(model: Model, theta: Params) -> Array | None:
                 likelihood = model.likelihood(model, x)
                 if found := expected_derivatives(likelihood, theta, model.names):
                     return found.information / likelihood.n
-    return None
+    raise UndefinedError(NO_EXPECTED_INFORMATION.format(model.name))
 
 
 class Response:
@@ -77,7 +81,7 @@ class Response:
         self.rows = np.sort(rows, axis=0)[[len(rows) // 2]] if identical else rows
         self.count = likelihood.n if identical else 1
 
-        point = likelihood.vector(theta)
+        point = likelihood.model.vector(theta)
         inward = likelihood.surface_at(point).inward(point)
         self.points = point[None]
         if inward.any():  # The formula may fail on the bound, so its limit is taken.
@@ -86,10 +90,9 @@ class Response:
 
     def candidates(self) -> Iterator[Outcomes]:
         """Those that add up to 1 first. The others may only have had a constant left out."""
-        outcomes = self.likelihood.model.outcomes
+        outcomes = self.likelihood.model.outcomes_at(self.theta)
         if outcomes is not None and self.likelihood.x.ndim == 1:
-            listed = np.asarray(outcomes(**self.theta) if callable(outcomes) else outcomes, float)
-            values = np.repeat(listed[:, None], len(self.rows), axis=1)
+            values = np.repeat(np.asarray(outcomes, float)[:, None], len(self.rows), axis=1)
             yield Outcomes(values, np.exp(self.at_theta(values)))
             return
         others = []

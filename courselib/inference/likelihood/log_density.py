@@ -7,6 +7,7 @@ checked against the plain call and dropped if it differs.
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -52,14 +53,14 @@ class LogDensity:
         self.logpdf, self.names, self.x, self.weights, self.n = logpdf, names, x, weights, len(x)
         # None until it has been tried.
         self._broadcasts: bool | None = None if self.n <= MOST_TO_BROADCAST else False
-        self._ties_hold: bool | None = None if weights is None else False
+        self._ties_checked = False
         # From a function that has yet to return: a mistake, or a value outside its domain.
         self.error: Exception | None = None
         self._has_returned = False
 
     @property
     def costly(self) -> bool:
-        return (self.n if self._ties_hold is False or not self._ties else self._ties.n) > 500
+        return (self._ties or self).n > 500
 
     def on(self, rows: Array, weights: Array | None = None) -> "LogDensity":
         """The same function on other observations."""
@@ -70,14 +71,9 @@ class LogDensity:
         try:
             terms = self.logpdf(self.x, **dict(zip(self.names, point, strict=True)))
         except (TypeError, ValueError, IndexError, ArithmeticError) as error:
-            if any(sign in str(error) for sign in ("truth value of an array", "Python scalars")):
-                raise ValueError(ONE_AT_A_TIME) from error
-            if "read-only" in str(error):
-                raise ValueError(IN_PLACE) from error
-            if any(
-                sign in str(error) for sign in ("as an integer", "indices must be", "only integers")
-            ):
-                raise ValueError(f"{error}. {AS_FLOATS}") from error
+            for signs, advice in ADVICE.items():
+                if any(sign in str(error) for sign in signs):
+                    raise ValueError(f"{advice} ({error})") from error
             if isinstance(error, TypeError | IndexError):
                 raise
             # math.log(0) raises where NumPy's log would return -inf.
@@ -87,10 +83,9 @@ class LogDensity:
         self._has_returned, self.error = True, None
         terms = np.asarray(terms, dtype=float)
         if terms.shape == (self.n,):
-            penalty = (
-                terms[0] in PENALTIES and np.ptp(terms) == 0 and np.ptp(np.asarray(self.x)) > 0
-            )
-            return np.full(self.n, -math.inf) if penalty else terms
+            constant = terms[0] in PENALTIES and np.ptp(terms) == 0
+            is_penalty = constant and np.ptp(np.asarray(self.x)) > 0
+            return np.full(self.n, -math.inf) if is_penalty else terms
         if terms.shape != self.x.shape:
             raise ValueError(
                 f"The log-density must return one value for each of the {self.n} observations, "
@@ -101,51 +96,54 @@ class LogDensity:
 
     def terms(self, points: Array) -> Array:
         """The log-densities at each point (a row) of each observation (a column)."""
-        if not len(points):
-            return np.empty((0, self.n))
-        if self._broadcasts is False or len(points) == 1:
-            return np.array([self.at(point) for point in points])
+        if len(points) < 2 or self._broadcasts is False:
+            return self._one_by_one(points)
         terms = self._broadcast(points)
-        if terms is not None and terms[0, 0] in PENALTIES:
-            # A single bad point may have brought it on all of them.
-            return np.array([self.at(point) for point in points])
-        if terms is not None and self._broadcasts and np.isfinite(terms[:, 0]).any():
+        if terms is None:
+            plain = self._one_by_one(points)
+            if self._has_returned and not self._broadcasts:
+                self._broadcasts = False
+            return plain
+        if terms[0, 0] in PENALTIES:  # A single bad point may have brought it on all of them.
+            return self._one_by_one(points)
+        if self._broadcasts and np.isfinite(terms[:, 0]).any():
             return terms
-        if terms is not None and len(finite := np.isfinite(terms.sum(axis=1)).nonzero()[0]) > 1:
-            self._broadcasts = all(
-                _agree(terms[row], self.at(points[row])) for row in finite[[0, -1]]
-            )
-            if self._broadcasts:
-                return terms
-        plain = np.array([self.at(point) for point in points])
-        if (not self._broadcasts and self._has_returned and terms is None) or (
-            terms is not None and not _agree(terms, plain)
-        ):
+        finite = np.flatnonzero(np.isfinite(terms.sum(axis=1)))
+        rows = finite[[0, -1]] if len(finite) > 1 else np.arange(len(points))
+        if not _agree(terms[rows], self._one_by_one(points[rows])):
             self._broadcasts = False
-        return plain
+            return self._one_by_one(points)
+        if len(finite) > 1:
+            self._broadcasts = True
+        return terms
 
     def sums(self, points: Array) -> Array:
         """The log-likelihood at each point."""
-        if self._ties_hold is None:
-            self._try_ties(points)
-        if self._ties_hold and self._ties:
+        if self._ties and not self._ties_checked:
+            self._check_ties(self._ties, points)
+        if self._ties and self._ties_checked:
             return self._ties.sums(points)
         size = max(BLOCK // self.n, 16) if self._broadcasts is not False else 1
         if len(points) > 1.5 * size:
             return np.concatenate(
                 [self.sums(points[i : i + size]) for i in range(0, len(points), size)]
             )
-        terms = self.at(points[0])[None] if len(points) == 1 else self.terms(points)
-        return np.add.reduce(terms, axis=1) if self.weights is None else terms @ self.weights
+        terms = self.terms(points)
+        return terms.sum(axis=1) if self.weights is None else terms @ self.weights
 
     def confirms(self, point: Array, height: float) -> bool:
-        """Whether the plain call gives a height that the shortcuts gave. If not, they end."""
-        if not self._ties_hold:
-            return True  # A single point takes the plain call anyway.
-        plain = self.at(point).sum()
-        if math.isfinite(plain) and not _agree(plain, height):
-            self._ties_hold = False
-        return bool(self._ties_hold)
+        """Whether the plain call gives a height found by counting ties. If not, that ends."""
+        if (
+            self._ties
+            and math.isfinite(plain := self.at(point).sum())
+            and not _agree(plain, height)
+        ):
+            self._ties = None
+            return False
+        return True
+
+    def _one_by_one(self, points: Array) -> Array:
+        return np.array([self.at(point) for point in points]).reshape(len(points), self.n)
 
     def _broadcast(self, points: Array) -> Array | None:
         try:
@@ -159,34 +157,29 @@ class LogDensity:
 
     @cached_property
     def _distinct(self) -> tuple[Array, np.ndarray]:
-        ordered = np.sort(np.asarray(self.x))
-        firsts = np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]).nonzero()[0]
-        return ordered[firsts[:-1]], firsts[1:] - firsts[:-1]
+        return np.unique(np.asarray(self.x), return_counts=True)
 
     @cached_property
     def _ties(self) -> "LogDensity | None":
         """Each distinct observation once, weighted by its count, if that is much less work."""
-        if self.x.ndim > 1 or self.n < 60 or 3 * len(self._distinct[0]) > self.n:
+        if self.weights is not None or self.x.ndim > 1 or self.n < 60:
             return None
-        return self.on(self._distinct[0], self._distinct[1].astype(float))
+        values, counts = self._distinct
+        return self.on(values, counts.astype(float)) if 3 * len(values) <= self.n else None
 
-    def _try_ties(self, points: Array) -> None:
-        if not self._ties:
-            self._ties_hold = False
-            return
+    def _check_ties(self, ties: "LogDensity", points: Array) -> None:
         # Off the point itself, where a term that links the observations may happen to be zero.
         for point in points[:: max(len(points) // 4, 1)]:
             moved = point * 0.987 + 0.0123 * (point == 0)
             if math.isfinite(plain := self.at(moved).sum()):
-                try:
-                    self._ties_hold = _agree(self._ties.sums(moved[None])[0], plain)
-                except Exception:  # It needs all the rows, as when it holds a covariate.
-                    self._ties_hold = False
+                with suppress(Exception):  # It needs all the rows, as when it holds a covariate.
+                    self._ties_checked = _agree(ties.sums(moved[None])[0], plain)
+                self._ties = ties if self._ties_checked else None
                 return
 
     def sketch(self) -> "LogDensity | None":
         """A few weighted observations that stand for many, on which to explore quickly."""
-        if self.n < 4 * SKETCH_SIZE or (self._ties and self._ties.n < 4 * SKETCH_SIZE):
+        if (self._ties or self).n < 4 * SKETCH_SIZE:
             return None
         x = np.asarray(self.x)
         if x.ndim == 1:  # Quantiles, which crowd towards the tails and include the extremes.
@@ -213,11 +206,8 @@ class LogDensity:
 
     def require_rows(self, point: Array) -> None:
         """Refuse a few long rows of which only the first entries are read: they are columns."""
-        if (
-            type(self.x) is not np.ndarray
-            or self.x.ndim < 2
-            or not 1 < self.n < self.x.shape[1] / 2
-        ):
+        is_table = type(self.x) is np.ndarray and self.x.ndim == 2
+        if not (is_table and 1 < self.n < self.x.shape[1] / 2):
             return
         blanked = self.x.copy()
         blanked[:, self.n :] = math.nan
@@ -234,14 +224,17 @@ def _agree(one: Any, other: Any) -> bool:
     return bool(same.all() or (same | (np.fmax(one, -math.inf) == np.fmax(other, -math.inf))).all())
 
 
-ONE_AT_A_TIME = (
-    "The log-density is given all the observations at once, as an array. Write np.where in place "
-    "of if, and NumPy's or scipy.special's functions in place of math's."
-)
-IN_PLACE = "The log-density must not change the data. Write x = x - mu in place of x -= mu."
-AS_FLOATS = (
-    "The log-density is given the data as floats. Write x.astype(int) where it needs whole numbers."
-)
+# What to tell the author of a log-density, by phrases of the error that Python or NumPy raises.
+ADVICE = {
+    ("truth value of an array", "Python scalars"): (
+        "The log-density is given all the observations at once, as an array. Write np.where in "
+        "place of if, and NumPy's or scipy.special's functions in place of math's."
+    ),
+    ("read-only",): "The log-density must not change the data. Write x = x - mu, not x -= mu.",
+    ("as an integer", "indices must be", "only integers"): (
+        "The log-density is given the data as floats. Write x.astype(int) for whole numbers."
+    ),
+}
 COLUMNS_AS_ROWS = (
     " Each row is one observation. If these rows are columns, pass them as a tuple, such as "
     "(times, events)."

@@ -18,6 +18,7 @@ from courselib.inference.likelihood.estimate import (
     Estimate,
     NoMaximum,
     Params,
+    lows_and_highs,
     not_identified,
 )
 from courselib.inference.likelihood.log_density import LogDensity
@@ -45,84 +46,70 @@ class Search:
     ) -> None:
         self.likelihood, self.log_prior, names = likelihood, log_prior, likelihood.model.names
         self.names = tuple(name for name in names if name not in fixed)
-        self.free = likelihood.positions(self.names)
+        self.free = likelihood.model.positions(self.names)
         self.point = np.array([fixed.get(name, math.nan) for name in names], dtype=float)
         self.whole = likelihood.surface
         if bounds is not None:
-            self.whole = self.whole.within(*np.array([bounds[name] for name in names]).T)
+            self.whole = self.whole.within(*lows_and_highs(bounds))
 
+    @np.errstate(all="ignore")
     def run(self, start: Params | None, everywhere: bool) -> Estimate:
         """Climb from a start, if there is one, and perhaps look for other hills as well."""
-        likelihood = self.likelihood
-        with np.errstate(all="ignore"):
-            if likelihood.searches and self.log_prior is None:
-                self._bound_at_hole(start)
+        density = self.likelihood.density
+        if self.likelihood.searches and self.log_prior is None:
+            self._bound_at_hole(start)
+        estimate = self._attempt(start, everywhere)
+        point = self.likelihood.model.vector(estimate)
+        if estimate.loglik is not None and not density.confirms(point, estimate.loglik):
             estimate = self._attempt(start, everywhere)
-            point = likelihood.vector(estimate)
-            if estimate.loglik is not None and not likelihood.density.confirms(
-                point, estimate.loglik
-            ):
-                estimate = self._attempt(start, everywhere)
-            likelihood.density.require_rows(point)
-            return self._explained(estimate)
+        density.require_rows(point)
+        return self._explained(estimate) if estimate.loglik == -math.inf else estimate
 
+    @np.errstate(all="ignore")
     def subject_to(self, restriction: Heights, full: Estimate) -> Estimate:
         """The maximum among the points at which `restriction` is zero."""
         likelihood, directions = self.likelihood, None
         with suppress(UndefinedError):
             if not full.no_maximum:
                 directions = likelihood.derivatives(full, self.names).covariance_root()
-        limits = [full.support.get(name, likelihood.model.bounds[name]) for name in self.names]
-        surface = self.whole.within(*np.array(limits).T)
-        with np.errstate(all="ignore"):
-            found = maximize_subject_to(
-                surface, restriction, likelihood.vector(full), directions, likelihood.landmarks
-            )
+        surface = self.whole.within(*lows_and_highs(full.limits(likelihood.model.bounds)))
+        top = likelihood.model.vector(full)
+        found = maximize_subject_to(surface, restriction, top, directions, likelihood.landmarks)
         return self._estimate(found)
 
     def _bound_at_hole(self, start: Params | None) -> None:
         """If the formula divides by zero at a held value, take its limit there from now on."""
         if {0, 1}.isdisjoint(self.point.tolist()):
             return
-        if start is None:
-            theta = Starts(self.whole, self.likelihood.landmarks).plain[self.free] + 0.013
-        else:
-            theta = np.array([start[name] for name in self.names], dtype=float)
-        j = self.whole.hole_at(self._filled(theta))
-        if j is not None and j not in self.free:
-            self.whole = self.whole.within(
-                with_entry(self.whole.low, j, self.point[j]), self.whole.high
-            )
+        theta = self._default() + 0.013 if start is None else self._free_values(start)
+        hole = self.whole.hole_at(self._filled(theta))
+        if hole is not None and hole not in self.free:
+            self.whole = self.whole.above(hole, self.point[hole])
 
     def _attempt(self, start: Params | None, everywhere: bool) -> Estimate:
-        likelihood = self.likelihood
+        likelihood, found = self.likelihood, None
         if not self.free:
-            estimate = likelihood.named(self.point)
-            estimate.loglik = self.whole(self.point)
-            return estimate
-        surface = self._surface(likelihood.logliks, self.whole.costly)
-        first = None if start is None else np.array([start[name] for name in self.names], float)
-        found = None
-        if isinstance(start, Estimate) and not everywhere and first is not None:
-            found = self._from_nearby(surface, first, start)
+            return likelihood.named(self.point, self.whole(self.point))
+        surface = self._objective(self.whole)
+        first = None if start is None else self._free_values(start)
+        if isinstance(start, Estimate) and not everywhere:
+            found = self._from_nearby(surface, start)
         elif likelihood.searches and (sketch := likelihood.density.sketch()):
             found = self._from_sketch(surface, sketch, first, everywhere)
-        found = found or maximize(
-            surface,
-            likelihood.landmarks,
-            first,
-            everywhere=everywhere,
-            terms=self._terms(likelihood.density),
-        )
+        found = found or self._maximize(surface, first, everywhere)
         if not found:
-            estimate = likelihood.named(self._filled(Starts(surface, likelihood.landmarks).plain))
-            estimate.loglik = -math.inf
-            return estimate
+            return likelihood.named(self._filled(self._default()), -math.inf)
         estimate, *estimate.other_maxima = map(self._estimate, found)
         return estimate
 
-    def _from_nearby(self, surface: Surface, first: Array, start: Estimate) -> list[Maximum] | None:
+    def _maximize(self, surface: Surface, first: Array | None, everywhere: bool) -> list[Maximum]:
+        landmarks, density = self.likelihood.landmarks, self.likelihood.density
+        terms = None if self.log_prior else holding(density.terms, self.point, self.free)
+        return maximize(surface, landmarks, first, everywhere=everywhere, terms=terms)
+
+    def _from_nearby(self, surface: Surface, start: Estimate) -> list[Maximum] | None:
         """The usual case in a profile: a smooth peak, close to that of the last search."""
+        first = self._free_values(start)
         if surface.on_bound(first).any() or surface(first) == -math.inf:
             return None
         found = climb(surface, first, start.steps.get(self.names), iterations=20)
@@ -133,14 +120,11 @@ class Search:
     ) -> list[Maximum] | None:
         """Find the hills on a few observations that stand for the rest, then climb on all."""
         likelihood, landmarks = self.likelihood, self.likelihood.landmarks
-        sketched = copy(landmarks)
-        sketched.values = np.unique(
-            np.asarray(sketch.x)
-        )  # Its corners are at its own observations.
+        sketched = self._objective(Surface(sketch.sums, self.whole.low, self.whole.high))
+        its_landmarks = copy(landmarks)
+        its_landmarks.values = np.unique(np.asarray(sketch.x))  # That is where its corners are.
         try:
-            rough = maximize(
-                self._surface(sketch.sums, False), sketched, first, everywhere=everywhere
-            )
+            rough = maximize(sketched, its_landmarks, first, everywhere=everywhere)
         except Exception:  # It needs all the rows. Any other error will come again without it.
             return None
         if not rough or not rough[0].attained:
@@ -154,57 +138,56 @@ class Search:
         for hill in rough[:4]:
             if hill.attained and hill.height > rough[0].height - 10 - 0.02 * likelihood.n:
                 inside = surface.within(hill.surface.low, hill.surface.high)
-                if inside(hill.theta) == -math.inf:
-                    return None
                 end = Maximum(inside, hill.theta, inside(hill.theta), Kind.STALLED)
+                if end.height == -math.inf:
+                    return None
                 if hill.kind is Kind.PEAK and hill.steps is not None:
                     end = climb(inside, hill.theta, hill.steps, iterations=30)
                 found.append(among_observations(end, landmarks))
-        if not found[0].attained or found[0].surface.on_bound(found[0].theta).any():
-            terms = self._terms(likelihood.density)
-            return maximize(surface, landmarks, found[0].theta, everywhere=False, terms=terms)
+        if not found[0].attained or found[0].on_bound:
+            return self._maximize(surface, found[0].theta, everywhere=False)
         return Hills([end for end in found if end.attained], landmarks).found
 
-    def _surface(self, logliks: Heights, costly: bool) -> Surface:
-        log_prior, whole = self.log_prior, self.whole
+    def _objective(self, loglik: Surface) -> Surface:
+        """Log-likelihood (+ log prior) as a function of the free parameters."""
+        whole, log_prior = loglik, self.log_prior
         if log_prior is not None:
-            whole = Surface(lambda at: logliks(at) + log_prior(at), whole.low, whole.high, costly)
-        elif logliks != whole.function:
-            whole = Surface(logliks, whole.low, whole.high, costly)
+            whole = Surface(
+                lambda at: loglik.function(at) + log_prior(at),
+                loglik.low,
+                loglik.high,
+                loglik.costly,
+            )
         return whole.holding(self.point, self.free)
 
-    def _terms(self, density: LogDensity) -> Heights | None:
-        return None if self.log_prior else holding(density.terms, self.point, self.free)
+    def _default(self) -> Array:
+        return Starts(self.whole, self.likelihood.landmarks).default[self.free]
+
+    def _free_values(self, theta: Params) -> Array:
+        return np.array([theta[name] for name in self.names], dtype=float)
 
     def _filled(self, theta: Array) -> Array:
-        point = self.point.copy()
-        point[self.free] = theta
-        return point
+        return with_entry(self.point, self.free, theta)
 
     def _estimate(self, found: Maximum) -> Estimate:
-        estimate = self.likelihood.named(self._filled(found.theta))
+        height = None if self.log_prior else found.height
+        estimate = self.likelihood.named(self._filled(found.theta), height)
         limits = zip(found.surface.low.tolist(), found.surface.high.tolist(), strict=True)
         estimate.support = dict(zip(self.names, limits, strict=True))
-        estimate.loglik = None if self.log_prior else found.height
-        if found.steps is not None and found.kind is Kind.RIDGE:
-            involved = np.abs(found.steps) > 1e-3
-            estimate.no_maximum = not_identified(np.array(self.names)[involved].tolist())
+        bounds = self.likelihood.model.bounds
+        unchanged = not self.log_prior and estimate.limits(bounds) == bounds
+        if found.ridge is not None:
+            involved = np.array(self.names)[np.abs(found.ridge) > 1e-3]
+            estimate.no_maximum = not_identified(involved.tolist())
         elif not found.attained:
             estimate.no_maximum = UNBOUNDED if found.kind is Kind.UNBOUNDED else LEVELS_OFF
-        elif found.steps is not None and len(found.steps) == len(self.free):
-            usual = all(estimate.support[k] == self.likelihood.model.bounds[k] for k in self.names)
-            if found.kind is Kind.PEAK and usual and not self.log_prior:
-                estimate.steps, estimate.steps_are_precise = (
-                    {self.names: found.steps},
-                    found.precise,
-                )
+        elif found.steps is not None and found.inner_peak and unchanged:
+            estimate.steps, estimate.steps_are_precise = {self.names: found.steps}, found.precise
         return estimate
 
     def _explained(self, estimate: Estimate) -> Estimate:
-        """Say why, if the likelihood was zero wherever the search went."""
-        if estimate.loglik != -math.inf:
-            return estimate
-        likelihood, point = self.likelihood, self.likelihood.vector(estimate)
+        """Say why the likelihood was zero wherever the search went."""
+        likelihood, point = self.likelihood, self.likelihood.model.vector(estimate)
         likelihood.require_working_density()
         terms, on_bound = likelihood.density.at(point), self.whole.on_bound(point)
         if on_bound.any() and np.isnan(terms).any() and math.isnan(self.whole.limit(point)):

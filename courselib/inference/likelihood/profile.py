@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from courselib.inference.likelihood.estimate import Cause, Estimate, Params
-from courselib.inference.numerical.profile import pieces
+from courselib.inference.numerical.intervals import pieces
 
 if TYPE_CHECKING:
     from courselib.inference.likelihood import Likelihood
@@ -25,10 +25,12 @@ class Profile:
         if likelihood.searches and self.has_nuisance:
             nearest = min(self.known, key=lambda each: abs(each[self.name] - value))
             starts = [nearest, *self._hills(self.top, 30)[1:5]]
-            starts += [self.top] if len(starts) > 1 else []
+            if len(starts) > 1:
+                starts.append(self.top)
             everywhere = everywhere and not likelihood.model.start
             estimate = likelihood.argmax_from(starts, fixed, everywhere)
-            self.known += [] if estimate.no_maximum else [estimate]
+            if not estimate.no_maximum:
+                self.known.append(estimate)
         else:
             estimate = likelihood.argmax(fixed)
         estimate.refuse(Cause.UNBOUNDED)
@@ -37,10 +39,7 @@ class Profile:
     def pieces(self, cut: float, step: float | None) -> list[tuple[float, float]]:
         """The intervals on which the deviance is below the cut. `step` guesses their reach."""
         likelihood, name, top = self.likelihood, self.name, self.top
-        height, bounds = (
-            likelihood.loglik(top),
-            top.support.get(name, likelihood.model.bounds[name]),
-        )
+        height, bounds = likelihood.loglik(top), top.limits(likelihood.model.bounds)[name]
         hills = self._hills(top, cut)
         if likelihood.model.start and not self.has_nuisance:  # Its fit looked at one hill only.
             hills += self._hills(likelihood.argmax_from([top], self.fixed, everywhere=True), cut)

@@ -1,30 +1,11 @@
 """How a binomial or a Poisson response depends on its linear predictor eta."""
 
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from courselib.inference.inputs import Array, require, require_counts
 from courselib.inference.numerical.accuracy import divergence, poisson_logpmf
-
-
-class Family(Protocol):
-    """What Newton's method needs to know of a response."""
-
-    name: str
-
-    def check(self, y: Array) -> None: ...
-    def logpdf(self, y: Array, eta: Array) -> Array: ...
-    def draw(self, rng: np.random.Generator, eta: Array) -> Any: ...
-    def residual_and_variance(self, y: Array, eta: Array) -> tuple[Array, Array]: ...
-    def first_guess(self, y: Array) -> Array: ...
-    def of_rows(self, rows: np.ndarray) -> "Family": ...
-    def same_as(self, other: "Family") -> bool: ...
-    def divergence(self, eta: Array, other: Array) -> Array:
-        """How much log-likelihood is lost, on average, by using `other` when eta is true."""
-
-    def escape(self, y: Array) -> Array:
-        """The sign of the infinite eta that would fit each response perfectly, or 0."""
 
 
 class Binomial:
@@ -63,16 +44,18 @@ class Binomial:
     def first_guess(self, y: Array) -> Array:
         return np.log((y + 0.5) / (self.trials - y + 0.5)) if self.grouped else 4 * y - 2
 
-    def of_rows(self, rows: np.ndarray) -> Family:
+    def of_rows(self, rows: np.ndarray) -> "Family":
         return Binomial(self.trials[rows]) if self.grouped else self
 
-    def same_as(self, other: Family) -> bool:
+    def same_as(self, other: "Family") -> bool:
         return isinstance(other, Binomial) and bool(np.all(self.trials == other.trials))
 
     def divergence(self, eta: Array, other: Array) -> Array:
+        """How much log-likelihood is lost, on average, by using `other` when eta is true."""
         return self.trials * divergence(_chances(eta), _chances(other)).sum(axis=0)
 
     def escape(self, y: Array) -> Array:
+        """The sign of the infinite eta that would fit each response perfectly, or 0."""
         return np.where(y == 0, -1.0, np.where(y == self.trials, 1.0, 0.0))
 
 
@@ -99,10 +82,10 @@ class Poisson:
     def first_guess(self, y: Array) -> Array:
         return np.log(y + 0.5)
 
-    def of_rows(self, rows: np.ndarray) -> Family:
+    def of_rows(self, rows: np.ndarray) -> "Family":
         return self
 
-    def same_as(self, other: Family) -> bool:
+    def same_as(self, other: "Family") -> bool:
         return isinstance(other, Poisson)
 
     def divergence(self, eta: Array, other: Array) -> Array:
@@ -110,6 +93,9 @@ class Poisson:
 
     def escape(self, y: Array) -> Array:
         return np.where(y == 0, -1.0, 0.0)
+
+
+Family = Binomial | Poisson
 
 
 def _chances(eta: Array) -> tuple[Array, Array]:

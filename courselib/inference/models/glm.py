@@ -143,7 +143,7 @@ class GlmLikelihood(RegressionLikelihood):
         if np.abs(R).max() * np.abs(whitener).max() > 1e5:
             # The rows that count are a speck in Q: measure them afresh.
             T = T @ whitener
-            Q = double_product(self.design.X[:, self.positions(free)], T)
+            Q = double_product(self.design.X[:, self.model.positions(free)], T)
             whitener = np.linalg.inv(np.linalg.qr(Q * np.sqrt(variance)[:, None], mode="r"))
         # In these directions the information X' W X is the identity.
         return Derivatives(whitener.T @ (Q.T @ residual), np.eye(len(R)), T @ whitener)

@@ -8,7 +8,7 @@ import numpy as np
 
 from courselib.inference.inputs import Array
 from courselib.inference.likelihood import Likelihood
-from courselib.inference.likelihood.estimate import Estimate, Params
+from courselib.inference.likelihood.estimate import Estimate
 from courselib.inference.models.design import Design
 
 if TYPE_CHECKING:
@@ -60,15 +60,12 @@ class RegressionLikelihood(Likelihood):
         theirs = other.design.span([k for k in other.design.names if k in null_fit.free]).Q
         predictor = other.design.predictor(null_fit.params)
         beta, _, (Q, _) = self.design.least_squares(predictor, own_fit.fixed)
-        missed = predictor - self.design.predictor(_by_name(self.design, beta))
+        coefficients = dict(zip(self.design.names, beta.tolist(), strict=True))
+        missed = predictor - self.design.predictor(coefficients)
         if np.abs(theirs - Q @ (Q.T @ theirs)).max(initial=0) > 1e-7 or (
             np.abs(missed - Q @ (Q.T @ missed)).max() > 1e-7 * (1 + np.abs(predictor).max())
         ):
             return None
-        estimate = Estimate({**null_fit.params, **_by_name(self.design, beta)})
+        estimate = Estimate({**null_fit.params, **coefficients})
         estimate.unrounded = null_fit.estimate.unrounded
         return estimate
-
-
-def _by_name(design: Design, beta: Array) -> Params:
-    return dict(zip(design.names, beta.tolist(), strict=True))

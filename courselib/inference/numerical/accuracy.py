@@ -8,17 +8,9 @@ import numpy as np
 from scipy import special
 
 from courselib.inference.inputs import Array, ConvergenceError
-from courselib.inference.numerical.batch import Batch, any_value, number
+from courselib.inference.numerical.batch import Batch, number
 
 EPS = float(np.finfo(float).eps)
-
-
-def centre(x: Array) -> tuple[float, float, Array]:
-    """The mean in two parts, and the deviations from it, all accurate far from the origin."""
-    first = any_value(x)
-    deviations = x - first
-    shift = number(deviations.sum()) / len(x)
-    return first, shift, deviations - shift
 
 
 def require_squarable(squares: float, deviations: Array) -> None:
@@ -73,9 +65,8 @@ def stirling_gap(a: Any) -> Any:
 def poisson_logpmf(x: Any, mean: Any) -> Any:
     """x log(mean) - mean - log(x!), also for counts in the billions."""
     positive = np.maximum(x, 1.0)
-    return np.where(np.greater(x, 0), stirling_gap(positive) - np.log(positive), 0.0) - divergence(
-        x, mean
-    )
+    at_own_mean = np.where(np.greater(x, 0), stirling_gap(positive) - np.log(positive), 0.0)
+    return at_own_mean - divergence(x, mean)
 
 
 def log_minus_digamma(a: float) -> float:

@@ -2,12 +2,11 @@
 
 A `Batch` stands in for a number or an array, and holds one for each sample. NumPy's arithmetic
 and reductions act on them all. Anything else needs one value, which exists only if they agree;
-if they do not, `Divergence` tells the caller which samples to run apart.
+if they do not, `SamplesDiffer` tells the caller which samples to run apart.
 """
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,18 +20,22 @@ REDUCTIONS = (
 ELEMENTWISE = (np.where, np.clip, np.round, np.around, np.isclose)
 
 
-class Divergence(BaseException):
+class SamplesDiffer(BaseException):
     """The samples need different paths. Not an Exception, which the code might catch."""
 
     def __init__(self, labels: np.ndarray | None) -> None:
         self.labels = labels  # Equal for samples that can stay together; None if none can.
 
 
-@dataclass
 class Order:
-    """Whether anything has been done that could depend on the order of a sample."""
+    """Whether anything has been done that could depend on the order of a sample.
 
-    used: bool = False
+    The order of a part lines up with no other, but using it is using that of the whole.
+    """
+
+    def __init__(self, whole: "Order | None" = None) -> None:
+        self.whole: Order = whole or self
+        self.used = False
 
 
 class Batch(NDArrayOperatorsMixin):
@@ -71,7 +74,7 @@ class Batch(NDArrayOperatorsMixin):
             count = _wrap(key._values.sum(axis=1))
             selected = self._values[key._values].reshape(len(self._values), int(count))
             if self._order is key._order:
-                return Batch(selected, self._order and _Part(self._order))
+                return Batch(selected, self._order and Order(self._order.whole))
         fancy = sum(isinstance(part, list | np.ndarray) for part in parts)
         if any(isinstance(part, Batch) for part in parts) or (fancy and len(parts) > 2):
             return self._one()[_ones(key)]
@@ -83,7 +86,7 @@ class Batch(NDArrayOperatorsMixin):
         if method != "__call__" or ufunc.nout > 1 or options:
             if "out" in options:  # Changing it in place would have to reach its views too.
                 _read(self)
-                raise Divergence(None)
+                raise SamplesDiffer(None)
             return getattr(ufunc, method)(*_ones(inputs), **_ones(options))
         if ufunc is np.matmul:
             return _product(*inputs)
@@ -105,6 +108,8 @@ class Batch(NDArrayOperatorsMixin):
                 return _reduce(function, *args, **options)
             if function in (np.linalg.inv, np.linalg.cholesky):
                 return _of_matrices(function, _read(self))
+            if options == {"mode": "r"} and function.__name__ == "qr":
+                return _wrap(function(_read(self), **options))
             if self.ndim == 1 and not options:
                 if function in (np.quantile, np.percentile) and len(args) == 2:
                     return _wrap(np.moveaxis(function(self._values, args[1], axis=1), -1, 0))
@@ -146,23 +151,8 @@ class Batch(NDArrayOperatorsMixin):
         """The value that all the samples share."""
         values = _read(self)
         if len(values) > 1 and not (values == values[0]).all():
-            raise Divergence(values if values.ndim == 1 else None)
+            raise SamplesDiffer(values if values.ndim == 1 else None)
         return values[0]
-
-
-class _Part(Order):
-    """The order of some of a sample, which lines up with no other part."""
-
-    def __init__(self, whole: Order) -> None:
-        self.whole = whole
-
-    @property
-    def used(self) -> bool:
-        return self.whole.used
-
-    @used.setter
-    def used(self, value: bool) -> None:
-        self.whole.used = value
 
 
 def number(value: Any) -> Any:
@@ -206,7 +196,7 @@ def _wrap(values: np.ndarray, order: Order | None = None) -> Any:
 def _read(batch: Batch) -> np.ndarray:
     """The values, for a use that may depend on their order."""
     if batch._order:
-        batch._order.used = True
+        batch._order.whole.used = True
     return batch._values
 
 
@@ -224,29 +214,17 @@ def _ones(items: Any) -> Any:
     return items._one() if isinstance(items, Batch) else items
 
 
-def _aligned(items: Any) -> list[Any]:
-    """Arrays that broadcast as the items would, after a first axis for the samples."""
-    ndim = max([_ndim(each) for each in items])
-    return [_padded(each, ndim) if isinstance(each, Batch) else each for each in items]
-
-
-def _ndim(item: Any) -> int:
-    return (
-        0 if type(item) in (float, int) else item.ndim if hasattr(item, "ndim") else np.ndim(item)
-    )
-
-
-def _padded(batch: Batch, ndim: int) -> np.ndarray:
-    if batch.ndim == ndim:
-        return batch._values
-    return batch._values[(slice(None), *[None] * (ndim - batch.ndim))]
+def _padded(item: Any, ndim: int) -> Any:
+    """An array that broadcasts as the item would, after a first axis for the samples."""
+    if not isinstance(item, Batch):
+        return item
+    return item._values.reshape(len(item._values), *[1] * (ndim - item.ndim), *item.shape)
 
 
 def _elementwise(function: Callable[..., Any], *items: Any) -> Any:
-    values = function(*_aligned(items))
-    if values.ndim == 1:
-        return _wrap(values)
-    arrays = [each for each in items if _ndim(each)]
+    ndims = [each.ndim if isinstance(each, Batch) else np.ndim(each) for each in items]
+    values = function(*(_padded(each, max(ndims)) for each in items))
+    arrays = [each for each, ndim in zip(items, ndims, strict=True) if ndim]
     # Lined up with anything but itself, a sample's order counts.
     if len({id(getattr(each, "_order", None)) for each in arrays}) == 1:
         return _wrap(values, getattr(arrays[0], "_order", None))

@@ -1,6 +1,5 @@
 """The slope and curvature of a log-likelihood at one point."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -40,10 +39,6 @@ class Derivatives:
         """A matrix F for which F @ F.T is the inverse of the information."""
         return self.basis @ np.linalg.inv(self._root()).T
 
-    def newton_step(self) -> Any:
-        """I^(-1) U, as multiples of the basis."""
-        return np.linalg.solve(self.curvature, self.gradient)
-
     def require_invertible(self) -> None:
         """Refuse an information that is singular, if only to within its accuracy."""
         root = self._root()
@@ -51,15 +46,15 @@ class Derivatives:
             if root[j, j] ** 2 < 1e-14 * self.curvature[j, j]:
                 raise UndefinedError(NOT_INVERTIBLE)
 
-    def only_inward(self, inward: Sequence[int]) -> Self:
+    def only_inward(self, inward: Array) -> Self:
         """Without the part of the score that leads out of bounds.
 
         `inward` is +1 for a parameter that can only rise, -1 if it can only fall, and else 0.
         """
         from scipy.optimize import nnls
 
-        whitener, sides = np.linalg.inv(self._root()), np.array(inward)
-        walls = (self.basis @ whitener.T)[sides != 0] * sides[sides != 0, None]
+        whitener = np.linalg.inv(self._root())
+        walls = (self.basis @ whitener.T)[inward != 0] * inward[inward != 0, None]
         walls /= np.abs(walls).max(axis=1, keepdims=True)
         z = whitener @ self.gradient
         # The nearest point to z in the cone where walls @ z >= 0.
@@ -101,20 +96,13 @@ def lengths(rows: Array) -> Array:
 
 
 def decorrelated(gap: Array, root: Array) -> tuple[Array, Array]:
-    """Gaps with covariance root @ root.T as uncorrelated ones, and their diagonal covariance.
+    """Gaps with covariance root @ root.T as uncorrelated ones, and their covariance.
 
-    Each is measured in standard errors, less what the gaps before it predict. That leaves
-    gap' V^(-1) gap as it was, where forming V itself would square its condition number.
+    That leaves gap' V^(-1) gap as it was, where forming V would square its condition number.
     """
     errors = lengths(root)
-    if len(gap) == 1:
-        return gap / errors, np.eye(1)
-    gap, rows = gap / errors, root / errors[:, None]
-    gaps, done = [gap[0]], [rows[0]]
-    for j in range(1, len(gap)):
-        value, row = gap[j], rows[j]
-        for earlier, direction in [*zip(gaps, done, strict=True)] * 2:  # Twice, for rounding.
-            share = (row @ direction) / (direction @ direction)
-            value, row = value - share * earlier, row - share * direction
-        gaps, done = [*gaps, value], [*done, row]
-    return array(gaps), np.eye(len(gap)) * array([row @ row for row in done])
+    z = gap / errors
+    if len(z) > 1:
+        triangle: Any = np.linalg.qr((root / errors[:, None]).T, mode="r")
+        z = np.linalg.solve(triangle.T, z)
+    return z, np.eye(len(z))

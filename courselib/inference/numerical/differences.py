@@ -99,9 +99,8 @@ class SlopeStencil:
     def __init__(self, theta: Array, steps: Array, levels: int, inward: Any = 0.0) -> None:
         self.steps, self.order = representable(steps, theta, levels), 1 if np.any(inward) else 2
         self.lengths = 0.5 ** np.arange(levels)[:, None, None]
-        offsets = 2 * inward * np.abs(self.steps).sum(axis=1) + np.vstack(
-            [self.steps.T, -self.steps.T]
-        )
+        middle = 2 * inward * np.abs(self.steps).sum(axis=1)
+        offsets = middle + np.vstack([self.steps.T, -self.steps.T])
         self.points = (theta + self.lengths * offsets).reshape(-1, len(theta))
 
     def slopes(self, values: Array) -> tuple[Array, float]:
@@ -244,14 +243,16 @@ def small_difference(surface: Surface, one: Array, other: Array) -> float | None
     if np.array_equal(one, other):
         return 0.0
     height, direction = surface(one), other - one
+
+    def along(t: Array) -> Array:
+        return surface.heights(one + t[:, None] * direction) - height
+
+    def reach(ends: Array) -> float:
+        return find_step(lambda t: np.abs(along(t * ends)).max(), 0.05, 1e15)
+
     for first in (-1, 0):  # On both sides of `one`, or if it is on an edge, on one.
         positions = np.linspace(first, 1, 13)
-
-        def along(t: Array) -> Array:
-            return surface.heights(one + t[:, None] * direction) - height
-
-        ends = positions[[0, -1]]
-        longest = find_step(lambda t, ends=ends: np.abs(along(t * ends)).max(), 0.05, 1e15)  # type: ignore[misc]
+        longest = reach(positions[[0, -1]])
         for length in (longest, longest / 8, longest / 64):
             if length < 4 or not np.isfinite(rises := along(length * positions)).all():
                 break

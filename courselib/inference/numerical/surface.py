@@ -52,6 +52,10 @@ class Surface:
         """The same function with other bounds."""
         return Surface(self.function, low, high, self.costly)
 
+    def above(self, position: int, low: float) -> "Surface":
+        """The same function with one lower bound moved."""
+        return self.within(with_entry(self.low, position, low), self.high)
+
     def on_bound(self, theta: Array) -> np.ndarray:
         return (theta == self.low) | (theta == self.high)
 
@@ -167,13 +171,7 @@ def trusted_range(surface: Surface, inside: float) -> tuple[float, float]:
 def holding(function: Heights, theta: Array, free: list[int]) -> Heights:
     """A function of all the entries of theta as one of only the `free` entries."""
 
-    def restricted(points: Array) -> Array:
-        whole = np.empty((len(points), len(theta)))
-        whole[:] = theta
-        whole[:, free] = points
-        return function(whole)
-
-    return restricted
+    return lambda points: function(along_axis(theta, free, points))
 
 
 def rounding(value: float) -> float:
@@ -181,14 +179,14 @@ def rounding(value: float) -> float:
     return 1e-12 + 32 * EPS * abs(value)
 
 
-def with_entry(theta: Array, position: int, value: float) -> Array:
+def with_entry(theta: Array, position: int | list[int], value: Any) -> Array:
     changed = theta.copy()
     changed[position] = value
     return changed
 
 
-def along_axis(theta: Array, position: int, values: Any) -> Array:
-    """Copies of theta, with each of the values in turn at one position."""
+def along_axis(theta: Array, position: int | list[int], values: Any) -> Array:
+    """Copies of theta, with each of the values in turn at a position, or at several."""
     points = np.empty((len(values), len(theta)))
     points[:] = theta
     points[:, position] = values

@@ -67,7 +67,7 @@ def null_distribution(
     evaluate = Evaluator(scheme, statistic)
     batches = None if method == "monte-carlo" else every_rearrangement(evaluate, method)
     null = evaluate(batches or _random(scheme, n_resamples, rng))
-    observed = evaluate.one(scheme.z)
+    observed = evaluate([scheme.z[None].copy()]).item()
     tolerance = rounding_of(lambda rows: evaluate([rows]), scheme.z, scheme.uncertainty, null)
     absolute = alternative == "two-sided" and _is_measured_from_zero(evaluate, null, tolerance)
     if alternative != "two-sided" or absolute:
@@ -101,9 +101,6 @@ class Evaluator:
         if np.isnan(null := np.concatenate(values)).any():
             raise UndefinedError("The statistic is NaN for the data or for a rearrangement.")
         return null
-
-    def one(self, z: Array) -> float:
-        return self([z[None].copy()]).item()
 
     def on_other(self, *samples: Array) -> float:
         """The statistic of samples of other sizes than it was written for; NaN if it has none."""
@@ -173,12 +170,9 @@ def _is_measured_from_zero(evaluate: Evaluator, null: Array, tolerance: float) -
     if not len(finite) or abs(finite.mean()) <= 0.05 * finite.std() + tolerance:
         return True
     no_effect = evaluate.on_other(*evaluate.scheme.without_effect())
-    return bool(abs(no_effect) <= 1e-6 * finite.std() + tolerance and _near_zero(finite))
-
-
-def _near_zero(null: Array) -> bool:
-    """It takes both signs; or one, as a distance does."""
-    return bool(null.min() >= 0 or null.max() <= 0 or abs(null.mean()) < null.std())
+    one_sign = finite.min() >= 0 or finite.max() <= 0  # As a distance has.
+    near_zero = one_sign or abs(finite.mean()) < finite.std()
+    return bool(near_zero and abs(no_effect) <= 1e-6 * finite.std() + tolerance)
 
 
 def _ignores_direction(evaluate: Evaluator, tolerance: float) -> bool:
@@ -198,8 +192,7 @@ def _ignores_direction(evaluate: Evaluator, tolerance: float) -> bool:
     return True
 
 
-def _one_number(call: Callable[[], Any]) -> Any:
-    value = call()
+def _one_number(value: Any) -> Any:
     if hasattr(value, "pvalue") or np.ndim(value) != 0:
         raise ValueError("The statistic must return one number for each rearrangement.")
     return value

@@ -110,10 +110,8 @@ def permutation_distribution(
 
 def _splits(x: ArrayLike, y: ArrayLike, ignores_order: bool) -> Splits:
     if ignores_order and isinstance(x, Batch) and isinstance(y, Batch) and x.size + y.size <= 40:
-        x, y = (
-            np.sort(x),
-            np.sort(y),
-        )  # This shows `rejection_rate` that an exact test needs no order.
+        # This shows `rejection_rate` that an exact test needs no order.
+        x, y = np.sort(x), np.sort(y)
     return Splits(as_decimals(x, "sample x"), as_decimals(y, "sample y"))
 
 

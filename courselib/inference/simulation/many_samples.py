@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from courselib.inference.inputs import Array
-from courselib.inference.numerical.batch import Batch, Divergence, Order, unbatch
+from courselib.inference.inputs import Array, UndefinedError
+from courselib.inference.numerical.batch import Batch, Order, SamplesDiffer, unbatch
 
 # Values in one block of samples: enough to repay a pass through the code, and still in the cache.
 BLOCK = 2**18
@@ -28,24 +28,29 @@ def block_sizes(count: int, sample_size: int) -> list[int]:
 class Procedure:
     """A function of one sample from each group, and `read`, which makes numbers of its result.
 
-    `read` is given a function of no arguments that makes the call, so it can catch its errors.
+    Where the function is undefined, its result is `missing`, or an error if that is None.
     """
 
     def __init__(
-        self, function: Callable[..., Any], read: Callable[[Callable[[], Any]], Any]
+        self, function: Callable[..., Any], read: Callable[[Any], Any], missing: Any = None
     ) -> None:
         if not callable(function):
             raise ValueError(
                 f"The first argument must be a function of a sample, not {function!r}."
             )
-        self.function, self.read = function, read
+        self.function, self.read, self.missing = function, read, missing
         self.is_random, has_effects = _look_inside(function)
         self._batches = not (self.is_random or has_effects)
         self._checks_left, self._runs_left = 2, 0
         self._takes_axis, self._options = _axis_argument(function)
 
     def on_one(self, samples: Sequence[Array]) -> Any:
-        return self.read(lambda: self.function(*samples, **self._options))
+        try:
+            return self.read(self.function(*samples, **self._options))
+        except UndefinedError:
+            if self.missing is None:
+                raise
+            return self.missing
 
     def on_each(self, groups: Sequence[Array]) -> Array:
         """The result for each row of the groups, by the plain call."""
@@ -80,8 +85,8 @@ class Procedure:
             whole = self.function(*(group.copy() for group in groups), axis=1)
             parts = getattr(whole, "pvalue", whole)
             stand_in = [Batch(each) for each in parts] if isinstance(parts, tuple) else Batch(parts)
-            results = unbatch(self.read(lambda: stand_in), len(groups[0]))
-        except (Exception, Divergence):
+            results = unbatch(self.read(stand_in), len(groups[0]))
+        except (Exception, SamplesDiffer):
             results = None
         self._takes_axis = results is not None and len(results) == len(groups[0])
         return results if self._takes_axis else None
@@ -95,10 +100,10 @@ class Procedure:
             with np.errstate(all="ignore"):
                 results = unbatch(self.on_one(list(map(Batch, groups, orders))), count)  # type: ignore[arg-type]
             return None if any(order and order.used for order in orders) else results
-        except Divergence as divergence:
+        except SamplesDiffer as split:
             if watch and (count == 1 or any(order and order.used for order in orders)):
                 return None
-            labels = labels if divergence.labels is None else divergence.labels
+            labels = labels if split.labels is None else split.labels
         except Exception:  # If the error is real, the plain call will raise it.
             if count == 1 or not watch:
                 return None

@@ -1,7 +1,8 @@
 """How a procedure behaves over repeated samples: its size, power and coverage."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,7 +59,7 @@ def simulate(
     For several groups, n has a size for each, `params` is shared or has a dict for each, and the
     statistic takes one sample for each.
     """
-    procedure = Procedure(statistic, lambda call: call())
+    procedure = Procedure(statistic, lambda result: result)
     return _on_draws(procedure, model, _groups(model, params, n), as_count(n_sim, "n_sim"), rng)
 
 
@@ -94,8 +95,9 @@ def rejection_rate(
             raise ValueError(f"The test must return a result or a p-value, not {p!r}.")
         return p
 
-    procedure = Procedure(test, _guarded(pvalue, math.nan, undefined, '"reject" or "accept"'))
-    p, weights = _results(procedure, model, _groups(model, params, n), method, n_sim, rng)
+    procedure = Procedure(test, pvalue, None if undefined == "raise" else math.nan)
+    with _suggesting('"reject" or "accept"'):
+        p, weights = _results(procedure, model, _groups(model, params, n), method, n_sim, rng)
     # The margin keeps a p-value that is alpha but for rounding, such as 1 - 19/20.
     return _rate(p <= alpha * (1 + 1e-12), np.isnan(p), undefined == "reject", weights)
 
@@ -127,25 +129,20 @@ def coverage(
             raise ValueError(f"The interval must be (low, high), not {(low, high)}.")
         return low, high
 
-    procedure = Procedure(interval, _guarded(ends, [math.nan] * 2, undefined, '"miss" or "cover"'))
-    intervals, weights = _results(procedure, model, groups, method, n_sim, rng)
+    procedure = Procedure(interval, ends, None if undefined == "raise" else (math.nan, math.nan))
+    with _suggesting('"miss" or "cover"'):
+        intervals, weights = _results(procedure, model, groups, method, n_sim, rng)
     low, high = intervals.T
     return _rate((low <= truth) & (truth <= high), np.isnan(low), undefined == "cover", weights)
 
 
-def _guarded(read: Callable[[Any], Any], missing: Any, undefined: str, options: str) -> Any:
-    """Read a procedure's result, or give `missing` where it is undefined."""
-
-    def guarded(call: Callable[[], Any]) -> Any:
-        try:
-            return read(call())
-        except UndefinedError as error:
-            if undefined == "raise":
-                message = f"On one sample: {error} To count such samples, pass undefined={options}."
-                raise UndefinedError(message) from None
-            return missing
-
-    return guarded
+@contextmanager
+def _suggesting(options: str) -> Iterator[None]:
+    try:
+        yield
+    except UndefinedError as error:
+        message = f"On one sample: {error} To count such samples, pass undefined={options}."
+        raise UndefinedError(message) from None
 
 
 def _rate(hits: Any, undefined: Any, undefined_hit: bool, weights: Array | None) -> Rate:

@@ -34,16 +34,15 @@ def draws(
 
 def _draws_in_sequence(model: Model, n: int, theta: Params) -> bool:
     """Whether one long draw is the same as several short ones, as it is not for a time series."""
-    if not model.built_in:
-        one, other = np.random.default_rng(0), np.random.default_rng(0)
-        repeats = 2 + 64 // n
-        apart = np.concatenate([model.draw(one, n, theta) for _ in range(repeats)])
-        try:
-            together = model.draw(other, repeats * n, theta)
-        except Exception:  # Such as a regression's, which has one size.
-            return False
-        return np.array_equal(apart, together) and one.random() == other.random()
-    return True
+    if model.built_in:
+        return True
+    one, other, repeats = np.random.default_rng(0), np.random.default_rng(0), 2 + 64 // n
+    apart = np.concatenate([model.draw(one, n, theta) for _ in range(repeats)])
+    try:
+        together = model.draw(other, repeats * n, theta)
+    except Exception:  # Such as a regression's, which has one size.
+        return False
+    return np.array_equal(apart, together) and one.random() == other.random()
 
 
 class SampleSpace:
@@ -51,13 +50,10 @@ class SampleSpace:
 
     def __init__(self, model: Model, groups: Groups, ordered: bool) -> None:
         self.model, self.groups, self.ordered = model, groups, ordered
-        outcomes = model.outcomes
-        self.supports = [outcomes(**p) if callable(outcomes) else outcomes for _, p in groups]
+        self.supports = [model.outcomes_at(theta) for _, theta in groups]
 
     def at_most(self, limit: int) -> bool:
-        if self.model.outcomes is None:
-            return False
-        sizes = [(len(s), n) for s, (n, _) in zip(self.supports, self.groups, strict=True)]  # type: ignore[arg-type]
+        sizes = [(len(s), n) for s, (n, _) in zip(self.supports, self.groups, strict=True)]
         if any(k > limit for k, _ in sizes):
             return False
         if self.ordered:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from courselib.inference.inputs import Array, ConvergenceError
+from courselib.inference.inputs import Array, ConvergenceError, UndefinedError
 
-LogDensity = Callable[[Array], Array]
+LogPdf = Callable[[Array], Array]
 
 # Lobatto's rule would touch a singular end; Gauss's does not.
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(12)
@@ -15,6 +15,7 @@ NODES, WEIGHTS = (NODES + 1) / 2, WEIGHTS / 2
 # Distances from a landmark: close together at everyday scales, and far apart beyond them.
 DISTANCES = 2.0 ** np.r_[-480:-64:32, -64:64:2, 64:481:32]
 NEGLIGIBLE = 50  # in log units
+NO_MASS = "The data are impossible wherever the prior has mass."
 
 
 class Panels:
@@ -25,21 +26,19 @@ class Panels:
     """
 
     def __init__(
-        self, log_density: LogDensity, low: float, high: float, landmarks: Sequence[float]
+        self, log_density: LogPdf, low: float, high: float, landmarks: Sequence[float]
     ) -> None:
         self.log_density = log_density
         points = _ladder(low, high, landmarks)
         heights = log_density(points)
         usable = heights < math.inf
         points, heights = points[usable], heights[usable]
-        self.top, self.left = 0.0, np.empty(0)
-        self.right, self.nodes, self.masses = self.left, self.left, self.left
         if not (heights > -math.inf).any():
-            return
+            raise UndefinedError(NO_MASS)
         bulk = np.maximum(heights[:-1], heights[1:]) + np.log(np.diff(points))
         self.top, self.centre = float(bulk.max()), float(points[bulk.argmax()])
-        self.scale = float(np.diff(points)[bulk.argmax()])
-        leverage = 2 * np.log1p(np.abs(points[1:] - self.centre) / self.scale)
+        scale = float(np.diff(points)[bulk.argmax()])
+        leverage = 2 * np.log1p(np.abs(points[1:] - self.centre) / scale)
         wanted = bulk + leverage > self.top - NEGLIGIBLE
         self._refine(points[:-1][wanted], points[1:][wanted])
 

@@ -27,29 +27,24 @@ def maximize(
     surface is a sum, its `terms` show whether the parameters are identified.
     """
     starts = Starts(surface, landmarks)
-    found = _first_maximum(
-        starts, chain([] if start is None else [start], starts), landmarks, terms
-    )
+    found = _first_maximum(starts, starts if start is None else chain([start], starts), terms)
     if found and everywhere and found[0].kind not in (Kind.RIDGE, Kind.UNBOUNDED):
-        found = all_hills(found, starts, landmarks)
+        found = all_hills(found, starts)
     return found
 
 
-def _first_maximum(
-    starts: Starts, points: Iterable[Array], landmarks: Landmarks, terms: Heights | None
-) -> list[Maximum]:
+def _first_maximum(starts: Starts, points: Iterable[Array], terms: Heights | None) -> list[Maximum]:
     """Climb from each point until a maximum is attained. Returns the ends, the best first."""
     ends: list[Maximum] = []
-    tried = set()
+    tried, landmarks = set(), starts.landmarks
     for theta in points:
         if theta.tobytes() in tried or starts.surface(theta) == -math.inf:
             continue
         tried.add(theta.tobytes())
         end = climb(within_support(starts.surface, theta, landmarks), theta)
         end = among_observations(end, landmarks)
-        inner_peak = end.kind is Kind.PEAK and not end.surface.on_bound(end.theta).any()
-        suspect = not (ends or inner_peak or end.kind is Kind.UNBOUNDED)
-        if terms and suspect and (ridge := flat_ridge(end, terms, [starts.plain, theta])):
+        suspect = not (ends or end.inner_peak or end.kind is Kind.UNBOUNDED)
+        if terms and suspect and (ridge := flat_ridge(end, terms, [starts.default, theta])):
             return [ridge]
         stalled_again = any(
             e.kind is end.kind is Kind.STALLED and abs(e.height - end.height) < 0.01 for e in ends

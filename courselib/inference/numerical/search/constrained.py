@@ -14,7 +14,7 @@ from courselib.inference.numerical.search import maximize
 from courselib.inference.numerical.search.hills import merit
 from courselib.inference.numerical.search.newton import Kind, Maximum
 from courselib.inference.numerical.search.starts import Landmarks
-from courselib.inference.numerical.surface import Chart, Heights, Surface
+from courselib.inference.numerical.surface import Chart, Heights, Surface, along_axis, with_entry
 
 
 def maximize_subject_to(
@@ -81,53 +81,45 @@ def _along_solutions(
         if not np.isfinite(slopes).all() or not slopes.any(axis=1).all():
             break
         order = qr(slopes / np.abs(slopes).max(axis=1, keepdims=True), pivoting=True)[2]
-        if solved == (solved := sorted(order[: len(slopes)].tolist())):
+        before, solved = solved, sorted(order[: len(slopes)].tolist())
+        if solved == before:
             break
-        free = sorted(order[len(slopes) :].tolist())
-
-        def completed(
-            points: Array,
-            anchor: Array = anchor,
-            free: list[int] = free,
-            solved: list[int] = solved,
-        ) -> Array:
-            return _complete(surface, g, anchor, errors, free, solved, points)
-
-        reduced = Surface(
-            lambda points, completed=completed: surface.heights(completed(points)),  # type: ignore[misc]
-            surface.low[free],
-            surface.high[free],
-            costly=True,
-        )
-        everywhere = len(free) == 1 or not surface.costly
-        ends = maximize(reduced, landmarks, anchor[free], everywhere=everywhere and not found)
-        if not ends:
+        everywhere = not found and (len(anchor) - len(solved) == 1 or not surface.costly)
+        end = _solving_for(solved, surface, g, anchor, errors, landmarks, everywhere)
+        if end is None:
             break
-        anchor = completed(ends[0].theta[None])[0]
-        found.append(Maximum(surface, anchor, ends[0].height, ends[0].kind))
-        if ends[0].kind is Kind.PEAK:
+        found.append(end)
+        anchor = end.theta
+        if end.kind is Kind.PEAK:
             break
     return found
 
 
-def _complete(
+def _solving_for(
+    solved: list[int],
     surface: Surface,
     g: Heights,
     anchor: Array,
     errors: Array,
-    free: list[int],
-    solved: list[int],
-    points: Array,
-) -> Array:
-    """Whole points that obey g, given their `free` entries; NaN where there is none."""
-    # The given entries ride along as linear coordinates in which the solver takes no step.
-    origin = anchor.copy()
-    origin[free] = 0
-    chart = Chart(surface, origin, np.arange(len(anchor)))
+    landmarks: Landmarks,
+    everywhere: bool,
+) -> Maximum | None:
+    """The maximum over the other parameters, with the `solved` ones set so that g is zero."""
+    free = [j for j in range(len(anchor)) if j not in solved]
+    # The free entries ride along as linear coordinates in which the solver takes no step.
+    chart = Chart(surface, with_entry(anchor, free, 0), np.arange(len(anchor)))
     chart.straighten(np.isin(chart.moving, free))
-    u = np.zeros((len(points), len(anchor)))
-    u[:, free] = points
-    return chart.point(_solve(g, chart, u, np.diag(errors)[:, solved]))
+
+    def completed(points: Array) -> Array:
+        u = along_axis(np.zeros(len(anchor)), free, points)
+        return chart.point(_solve(g, chart, u, np.diag(errors)[:, solved]))
+
+    low, high = surface.low[free], surface.high[free]
+    reduced = Surface(lambda points: surface.heights(completed(points)), low, high, costly=True)
+    ends = maximize(reduced, landmarks, anchor[free], everywhere=everywhere)
+    if not ends:
+        return None
+    return Maximum(surface, completed(ends[0].theta[None])[0], ends[0].height, ends[0].kind)
 
 
 def _solve(g: Heights, chart: Chart, u: Array, directions: Array) -> Array:

@@ -12,6 +12,7 @@ from courselib.inference.numerical.search.newton import (
     Maximum,
     change_of_bounds,
     climb,
+    climb_holding,
     plateau,
 )
 from courselib.inference.numerical.search.starts import Landmarks
@@ -43,7 +44,7 @@ def _corner_at_observation(stalled: Maximum, values: Array) -> Maximum | None:
         place = int(np.abs(inside - theta[j]).argmin())
         if _bend(surface, theta, j, inside, place) is None:
             continue
-        found = _refit(surface, with_entry(theta, j, inside[place]), j, None)
+        found = climb_holding(surface, with_entry(theta, j, inside[place]), j)
         for _ in range(50):
             if found.kind is not Kind.PEAK:
                 break
@@ -69,21 +70,11 @@ def _bend(surface: Surface, theta: Array, j: int, values: Array, place: int) -> 
     return [sides[0] - middle, sides[1] - middle] if is_corner else None
 
 
-def _refit(surface: Surface, theta: Array, j: int, steps: Array | None) -> Maximum:
-    """The maximum with parameter j held."""
-    others = [i for i in range(len(theta)) if i != j]
-    if not others:
-        return Maximum(surface, theta, surface(theta), Kind.PEAK)
-    found, theta = climb(surface.holding(theta, others), theta[others], steps, 50), theta.copy()
-    theta[others] = found.theta
-    return found._replace(surface=surface, theta=theta, precise=False)
-
-
 def _better_observation(
     found: Maximum, j: int, values: Array, place: int
 ) -> tuple[Maximum, int] | None:
     """A higher maximum with parameter j at another observation, and that one's place."""
-    surface, theta, height, _, steps, _ = found
+    surface, theta, height, steps = found.surface, found.theta, found.height, found.steps
     offsets = NEIGHBOURS[::2] if surface.costly else NEIGHBOURS
     places = np.unique(np.clip(place + np.r_[-offsets, offsets], 0, len(values) - 1))
     places = places[places != place]
@@ -101,7 +92,7 @@ def _better_observation(
     for row in np.argsort(-promised)[:3]:
         if promised[row] - height < -0.1 * (promised[row] - heights[row, 0]):
             break
-        other = _refit(surface, points[row, 0], j, steps)
+        other = climb_holding(surface, points[row, 0], j, steps)
         if other.height > height + rounding(height):
             return other, int(places[row])
     return None
@@ -121,19 +112,15 @@ def without_derivatives(found: Maximum) -> Maximum:
 def _simplex(stalled: Maximum) -> Maximum:
     from scipy.optimize import minimize
 
-    surface, theta, height, _, steps, _ = stalled
+    surface, theta, height = stalled.surface, stalled.theta, stalled.height
     chart = Chart(surface, theta)
-    steps = first_steps(chart) if steps is None else steps
+    steps = first_steps(chart) if stalled.steps is None else stalled.steps
     origin = np.zeros(len(steps))
     simplex = np.vstack([origin, np.eye(len(steps))])
     options = {"initial_simplex": simplex, "xatol": 1e-8, "fatol": math.inf}
     rng, idle = np.random.default_rng(0), 0
     for _ in range(20):
-
-        def depth(v: Array, chart: Chart = chart, steps: Array = steps) -> float:
-            return -chart(steps @ v)
-
-        found = minimize(depth, origin, method="Nelder-Mead", options=options)
+        found = minimize(_depth, origin, (chart, steps), "Nelder-Mead", options=options)
         theta, gain, height = chart.point(steps @ found.x), -found.fun - height, -found.fun
         chart = Chart(surface, theta)
         if height == math.inf or len(chart.moving) < len(steps):
@@ -159,6 +146,10 @@ def _simplex(stalled: Maximum) -> Maximum:
         "The search for a maximum did not converge: the log-density is too rough or too noisy. "
         "Check it for cancellation, or give the Model a start= near the maximum."
     )
+
+
+def _depth(multiples: Array, chart: Chart, steps: Array) -> float:
+    return -chart(steps @ multiples)
 
 
 def _steps_away_from_edge(chart: Chart) -> Array:
@@ -187,6 +178,6 @@ def _middle_of_flat_top(found: Maximum, values: Array) -> Maximum | None:
                 continue
             falls = top - surface.heights(along_axis(theta, j, [low, high, low - gap, high + gap]))
             if np.abs(falls[:2]).max() <= rounding(top) and falls[2:].min() > 1e3 * rounding(top):
-                refitted = _refit(surface, with_entry(theta, j, middle), j, None)
+                refitted = climb_holding(surface, with_entry(theta, j, middle), j)
                 return refitted._replace(kind=Kind.CORNER, steps=None)
     return None

@@ -20,25 +20,25 @@ MANY = np.r_[np.arange(0.5, 10, 0.5), np.arange(10, 100, 1.5), 100 * 1.2 ** np.a
 VALLEY = 1e-3
 
 
-def all_hills(found: list[Maximum], starts: Starts, landmarks: Landmarks) -> list[Maximum]:
+def all_hills(found: list[Maximum], starts: Starts) -> list[Maximum]:
     """These maxima and any others, the best first.
 
     A first look along each axis, and towards the best starting points, usually shows one hill.
     Only if it does not is the surface searched closely.
     """
-    hills = Hills(found, landmarks)
+    hills = Hills(found, starts.landmarks)
     if hills.best.attained:
-        leads, steep = _along_axes(hills.best, starts, landmarks, closely=False)
+        leads, steep = _along_axes(hills.best, starts, closely=False)
         for theta in [*leads[:3], *islice(_across_valleys(hills.best, starts), 2)]:
             hills.climb_from(theta)
         if len(hills.found) == 1 and steep:
             return hills.found
-    if len(starts.plain) > 1:
-        for theta in _scattered(starts, landmarks):
+    if len(starts.default) > 1:
+        for theta in _scattered(starts):
             hills.climb_from(theta)
     for _ in range(5):
         best = hills.best
-        leads = _along_axes(best, starts, landmarks, closely=True)[0][:16]
+        leads = _along_axes(best, starts, closely=True)[0][:16]
         for theta in [*leads, *islice(_across_valleys(best, starts), 3)]:
             hills.climb_from(theta)
         if hills.best is best:
@@ -91,43 +91,42 @@ def _same(one: Maximum, other: Maximum) -> bool:
     return bool(one.surface.heights(between).min() > one.height - VALLEY)
 
 
-def _along_axes(
-    top: Maximum, starts: Starts, landmarks: Landmarks, closely: bool
-) -> tuple[list[Array], bool]:
+def _along_axes(top: Maximum, starts: Starts, closely: bool) -> tuple[list[Array], bool]:
     """Other local maxima on the line through the top in each parameter, the highest first.
 
     And whether it looks like a single hill, as it does not if its sides flatten while still high.
     """
-    surface, theta, k = top.surface, top.theta, len(top.theta)
-    count = (
-        (64 if landmarks.n > 5000 and surface.costly else 400) if closely else 32 if k == 1 else 8
-    )
-    observed, distances = spaced(landmarks.pooled, count).tolist(), MANY if closely else FEW
+    surface, theta, distances = top.surface, top.theta, MANY if closely else FEW
     ladders = _ladders(top, np.concatenate([-distances, distances]))
-    lines = []
-    for j, (low, high) in enumerate(zip(surface.low.tolist(), surface.high.tolist(), strict=True)):
-        values = {*starts.options[j], *observed, *ladders[:, j].tolist()}
-        if high - low < math.inf:
-            values.update(
-                (low + (high - low) * (np.arange(2 * count) + 0.5) / (2 * count)).tolist()
-            )
-        lines.append(sorted({value for value in values if low < value < high} | {theta.item(j)}))
+    lines = [_line(top, j, starts, ladders[:, j], closely) for j in range(len(theta))]
     points = np.concatenate([along_axis(theta, j, line) for j, line in enumerate(lines)])
-    heights, first, rows, on_ladder = surface.heights(points), 0, [], []
+    heights, first, rows, steep = surface.heights(points), 0, [], True
     for j, line in enumerate(lines):
         middle, along = line.index(theta.item(j)), heights[first : first + len(line)].tolist()
         rows += [first + middle - i for i in _bumps(along[middle::-1])]
         rows += [first + middle + i for i in _bumps(along[middle:])]
-        if len(theta) == 1 or not np.isfinite([surface.low[j], surface.high[j]]).any():
-            known = dict(zip(line, along, strict=True))
-            sides = ladders[:, j].reshape(2, -1)[:, 1:4].tolist()
-            on_ladder += [np.array([known.get(v, -math.inf) for v in side]) for side in sides]
         first += len(line)
+        if len(theta) == 1 or (surface.low[j], surface.high[j]) == (-math.inf, math.inf):
+            known = dict(zip(line, along, strict=True))
+            for side in ladders[:, j].reshape(2, -1)[:, 1:4].tolist():
+                falls = top.height - np.array([known.get(value, -math.inf) for value in side])
+                steep = steep and not _flattens(falls)
     rows.sort(key=lambda row: -heights[row])
-    leads = [
-        points[row] for row in rows[:24] if not is_noise(surface, points[row], heights.item(row))
-    ]
-    return leads, closely or not any(_flattens(top.height - each) for each in on_ladder)
+    leads = [points[row] for row in rows[:24] if not is_noise(surface, points[row], heights[row])]
+    return leads, steep
+
+
+def _line(top: Maximum, j: int, starts: Starts, ladder: Array, closely: bool) -> list[float]:
+    """The values at which to try parameter j, in order."""
+    low, high = top.surface.low.item(j), top.surface.high.item(j)
+    if closely:
+        count = 64 if starts.n > 5000 and top.surface.costly else 400
+    else:
+        count = 32 if len(top.theta) == 1 else 8
+    values = starts.options[j] + spaced(starts.landmarks.pooled, count).tolist() + ladder.tolist()
+    if high - low < math.inf:
+        values += (low + (high - low) * (np.arange(2 * count) + 0.5) / (2 * count)).tolist()
+    return sorted({value for value in values if low < value < high} | {top.theta.item(j)})
 
 
 def _flattens(falls: Array) -> bool:
@@ -191,11 +190,11 @@ def _mirror_images(top: Maximum) -> Iterator[Array]:
                 yield image
 
 
-def _scattered(starts: Starts, landmarks: Landmarks) -> Array:
+def _scattered(starts: Starts) -> Array:
     """Good starting points that differ from each other, with locations all over the data."""
     surface, rng = starts.surface, np.random.default_rng(0)
     points = starts.mixtures(240)[0]
-    observed = rng.choice(landmarks.columns.ravel(), points.shape)
+    observed = rng.choice(starts.landmarks.columns.ravel(), points.shape)
     spread_out = surface.low + rng.random(points.shape) * (surface.high - surface.low)
     others = np.where(np.isfinite(spread_out), spread_out, observed)
     usable = (surface.low < others) & (others < surface.high) & (rng.random(points.shape) < 0.6)

@@ -48,10 +48,20 @@ class Maximum(NamedTuple):
     steps: Array | None = None
     # Whether the curvature along the steps is `probe_size` so nearly that it need not be measured.
     precise: bool = False
+    # On a ridge, the change in the parameters that makes no difference.
+    ridge: Array | None = None
 
     @property
     def attained(self) -> bool:
         return self.kind in (Kind.PEAK, Kind.CORNER)
+
+    @property
+    def on_bound(self) -> bool:
+        return bool(self.surface.on_bound(self.theta).any())
+
+    @property
+    def inner_peak(self) -> bool:
+        return self.kind is Kind.PEAK and not self.on_bound
 
 
 def climb(
@@ -66,10 +76,20 @@ def climb(
     return found
 
 
+def climb_holding(surface: Surface, theta: Array, j: int, steps: Array | None = None) -> Maximum:
+    """The same, with parameter j held."""
+    others = [i for i in range(len(theta)) if i != j]
+    if not others:
+        return Maximum(surface, theta, surface(theta), Kind.PEAK)
+    found = climb(surface.holding(theta, others), theta[others], steps, iterations=50)
+    theta = with_entry(theta, others, found.theta)
+    return Maximum(surface, theta, found.height, found.kind, found.steps)
+
+
 def change_of_bounds(found: Maximum) -> Array | None:
     """A point that is no lower, with one parameter moved on to a bound or off it."""
     surface, theta, height, kind, *_ = found
-    if kind is Kind.UNBOUNDED or (kind is Kind.PEAK and not surface.on_bound(theta).any()):
+    if kind is Kind.UNBOUNDED or found.inner_peak:
         return None
     if (better := _leave_a_bound(surface, theta, height)) is not None or kind is Kind.PEAK:
         return better
@@ -267,9 +287,7 @@ def plateau(chart: Chart, height: float, steps: Array) -> Maximum | None:
     """The height that f levels off at, if there is a direction in which it never comes down."""
     both_ways = np.hstack([steps, -steps])
     far = (both_ways * np.minimum(100, 2 / chart.reach(both_ways))).T
-    behind, halfway, there = chart.heights(np.vstack([-4 * both_ways.T, far / 2, far])).reshape(
-        3, -1
-    )
+    behind, halfway, there = np.split(chart.heights(np.r_[-4 * both_ways.T, far / 2, far]), 3)
     rises = np.array([halfway, there]) - height
     # If the step was cut short by an edge behind, or to nothing, a small change means nothing.
     level = (behind > -math.inf) & ((rises > -1e-6) & (rises < 1e-2)).all(axis=0)

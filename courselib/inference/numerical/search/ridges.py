@@ -6,15 +6,15 @@ import numpy as np
 
 from courselib.inference.inputs import Array
 from courselib.inference.numerical.differences import SlopeStencil, calibrate, first_steps
-from courselib.inference.numerical.search.newton import Kind, Maximum, climb
+from courselib.inference.numerical.search.newton import Kind, Maximum, climb_holding
 from courselib.inference.numerical.surface import Chart, Heights, Surface, with_entry
 
 
 def flat_ridge(found: Maximum, terms: Heights, starts: list[Array]) -> Maximum | None:
     """The top of a ridge, if some change in the parameters alters none of the `terms`.
 
-    Its `steps` is that change. Two signs must agree, since either alone can mislead: the
-    observations' scores are collinear at ordinary points, and the top really is level.
+    Two signs must agree, since either alone can mislead: the observations' scores are
+    collinear at ordinary points, and the top really is level.
     """
     surface, direction = found.surface, None
     for theta in starts:
@@ -26,18 +26,17 @@ def flat_ridge(found: Maximum, terms: Heights, starts: list[Array]) -> Maximum |
     if direction is None:
         return None
     j = int(np.abs(direction).argmax())
-    others = [i for i in range(len(start)) if i != j]
     tops: list[tuple[float, Array]] = []
     for theta in _displaced(surface, j, start, found.theta):
-        if others and surface(theta) > -math.inf:
-            theta[others] = climb(surface.holding(theta, others), theta[others], None, 50).theta
+        if surface(theta) > -math.inf:
+            theta = climb_holding(surface, theta, j).theta
         tops.append((surface(theta), theta))
         best = max(found.height, *(height for height, _ in tops))
         level = [theta for height, theta in tops if height > best - 1e-7 - 1e-13 * abs(best)]
         if len({theta[j] for theta in level}) > 1:
-            if others and not _is_summit(surface, level[0]):
+            if len(start) > 1 and not _is_summit(surface, level[0]):
                 return None
-            return Maximum(surface, level[0], surface(level[0]), Kind.RIDGE, direction)
+            return Maximum(surface, level[0], surface(level[0]), Kind.RIDGE, ridge=direction)
     return None
 
 
@@ -81,7 +80,7 @@ def _displaced(surface: Surface, j: int, start: Array, end: Array) -> list[Array
         inside = with_entry(theta, j, start[j]) if surface.on_bound(theta)[j] else theta
         chart = Chart(surface, inside, np.array([j]))
         step = 10 * _axis_steps(chart)
-        points += [theta.copy(), chart.point(step), chart.point(-step)]
+        points += [theta, chart.point(step), chart.point(-step)]
     if surface.on_bound(end)[j]:
         points.append(with_entry(end, j, end[j] + (start[j] - end[j]) / 100))
     return points

@@ -33,11 +33,9 @@ class Landmarks:
     @cached_property
     def pooled(self) -> Array:
         """All the values in the data, in order."""
-        return (
-            self.columns[0]
-            if len(self.columns) == 1
-            else np.sort(self.columns[:, :: 1 + self.n // 512], axis=None)
-        )
+        if len(self.columns) == 1:
+            return self.columns[0]
+        return np.sort(self.columns[:, :: 1 + self.n // 512], axis=None)
 
     @cached_property
     def values(self) -> Array:
@@ -45,7 +43,7 @@ class Landmarks:
         return np.unique(self.columns)
 
     def options(self, low: float, high: float) -> list[float]:
-        """Starting values for a parameter with these bounds, the plainest first."""
+        """Starting values for a parameter with these bounds, the default first."""
         if math.isfinite(low) and math.isfinite(high):
             values = [low + (high - low) * share for share in (0.5, 0.1, 0.9, 0.3, 0.7)]
             values += [low + scale for scale in self.scales]
@@ -67,26 +65,26 @@ class Starts:
     """Starting points, mixed from the landmarks."""
 
     def __init__(self, surface: Surface, landmarks: Landmarks) -> None:
-        self.surface, self.n = surface, landmarks.n
+        self.surface, self.landmarks, self.n = surface, landmarks, landmarks.n
         bounds = zip(surface.low.tolist(), surface.high.tolist(), strict=True)
         self.options = [landmarks.options(low, high) for low, high in bounds]
-        self.plain = np.array([values[0] for values in self.options])
+        self.default = np.array([values[0] for values in self.options])
 
     def __iter__(self) -> Iterator[Array]:
         """The most promising first."""
-        order = list(range(len(self.plain)))
-        best = self._best(*self.scan, self.plain, -math.inf)[0]
+        order = list(range(len(self.default)))
+        best = self._best(*self.scan, self.default, -math.inf)[0]
         if len(order) == 1:
             yield best
             return
         yield self._improve(best, order, rounds=1)
-        yield self._improve(self.plain, order)
-        yield self._improve(self.plain, order[::-1])
-        last = self._best(*self.mixtures(400), self.plain, -math.inf)[0]
+        yield self._improve(self.default, order)
+        yield self._improve(self.default, order[::-1])
+        last = self._best(*self.mixtures(400), self.default, -math.inf)[0]
         yield (last := self._improve(last, order[::-1]))
         # A t's degrees of freedom have no units, and at 1e8 they start on an endless plateau.
         for j in order:
-            trial = with_entry(last, j, self.plain[j])
+            trial = with_entry(last, j, self.default[j])
             last = trial if self.surface(trial) > self.surface(last) - self.n else last
         yield last
 
@@ -142,11 +140,11 @@ def is_noise(surface: Surface, theta: Array, height: float) -> bool:
 
 @cache
 def _shares(count: int, k: int) -> Array:
-    """Random numbers in [0, 1), of which many are 0 so that many parameters stay plain."""
+    """Random numbers in [0, 1), of which many are 0 so that many parameters keep their default."""
     rng = np.random.default_rng(0)
     shares = rng.random((count, k))
-    plain = rng.random((count, k)) < np.linspace(0, 1 - 1 / k, count)[:, None]
-    return np.vstack([np.zeros(k), np.where(plain, 0, shares)])
+    kept = rng.random((count, k)) < np.linspace(0, 1 - 1 / k, count)[:, None]
+    return np.vstack([np.zeros(k), np.where(kept, 0, shares)])
 
 
 def within_support(surface: Surface, theta: Array, landmarks: Landmarks) -> Surface:
@@ -172,8 +170,7 @@ def within_support(surface: Surface, theta: Array, landmarks: Landmarks) -> Surf
 def _is_edge(surface: Surface, theta: Array, j: int, edge: float, nudge: float) -> bool:
     """Whether the edge stays put as the others move: that of h in |x - m| < h does not."""
     room = np.minimum(theta - surface.low, surface.high - theta)
-    moved = theta + 1e-9 * np.minimum(np.abs(theta) + abs(edge), room) * np.sqrt(
-        2 + np.arange(len(theta))
-    )
+    sizes = np.minimum(np.abs(theta) + abs(edge), room)
+    moved = theta + 1e-9 * sizes * np.sqrt(2 + np.arange(len(theta)))
     inside, outside = surface.heights(along_axis(moved, j, [edge - nudge, edge + nudge]))
     return bool(inside > outside == -math.inf)

@@ -1,4 +1,4 @@
-"""A distribution of one variable, known only by its log-density up to a constant."""
+"""The posterior of one parameter, known only by its log-density up to a constant."""
 
 import math
 from collections.abc import Sequence
@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from courselib.inference.inputs import Array, UndefinedError, as_level
-from courselib.inference.numerical.integration.quadrature import LogDensity, Panels
+from courselib.inference.numerical.integration.quadrature import LogPdf, Panels
 
 
-class Distribution:
-    """Its methods are those of a frozen SciPy distribution, found by numerical integration."""
+class Posterior:
+    """The posterior of one parameter, with the methods of a frozen SciPy distribution."""
 
     def __init__(
-        self, log_density: LogDensity, low: float, high: float, landmarks: Sequence[float]
+        self, log_density: LogPdf, low: float, high: float, landmarks: Sequence[float]
     ) -> None:
         self._log_density, self._low, self._high = log_density, low, high
         with np.errstate(all="ignore"):
@@ -24,8 +24,6 @@ class Distribution:
             slivers = [self._sliver(low, high), self._sliver(high, low)]
             (first, _), (last, _) = slivers
             self._panels = panels = Panels(self._inside(first, last), low, high, landmarks)
-            if not len(panels.left):
-                raise UndefinedError("The data are impossible wherever the prior has mass.")
             self._below, above = (float(np.exp(mass - panels.top)) for _, mass in slivers)
         self._nodes = np.r_[panels.nodes.ravel(), [v for v in (low, high) if math.isfinite(v)]]
         ends = [mass for mass, v in ((self._below, low), (above, high)) if math.isfinite(v)]
@@ -85,6 +83,13 @@ class Distribution:
             raise ValueError(f"A probability must lie between 0 and 1, not {levels}.")
         return np.reshape([self._quantile(level) for level in levels.flat], levels.shape)[()]
 
+    def __repr__(self) -> str:
+        low, high = self.interval()
+        return (
+            f"Posterior: median = {self.median():.6g}, "
+            f"95% credible interval = ({low:.4g}, {high:.4g})"
+        )
+
     def _quantile(self, level: float) -> float:
         from scipy.optimize import brentq
 
@@ -94,9 +99,7 @@ class Distribution:
         left, right = self._panels.left[which], self._panels.right[which]
         if self.cdf(right) <= level or self.cdf(left) >= level:  # But for rounding.
             return float(right if self.cdf(right) <= level else left)
-        return float(
-            brentq(lambda t: self.cdf(t) - level, left, right, xtol=1e-12 * (right - left))
-        )
+        return brentq(lambda t: self.cdf(t) - level, left, right, xtol=1e-12 * (right - left))
 
     def _moment(self, origin: float, power: int, what: str) -> float:
         terms = self._weights * (self._nodes - origin) ** power
@@ -111,7 +114,7 @@ class Distribution:
         """Whether the terms have died away long before floats run out."""
         return bool(terms[np.abs(self._nodes) > 1e100].sum() <= 1e-7 * terms.sum())
 
-    def _inside(self, low: float, high: float) -> LogDensity:
+    def _inside(self, low: float, high: float) -> LogPdf:
         def log_density(values: Array) -> Array:
             heights = np.full(len(values), -np.inf)
             if (inside := (low <= values) & (values <= high)).any():
