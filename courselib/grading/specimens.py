@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from courselib.checks.verdict import Mistake
 from courselib.course import CourseError
 from courselib.grading.assignment import Assignment
+from courselib.notebook.bindings import Binding, needed, staff_bindings
 from courselib.notebook.cells import Cell, Role
 from courselib.notebook.markers import SOLUTION
 
@@ -39,29 +40,29 @@ class Specimen:
 
 
 def specimens(assignment: Assignment) -> list[Specimen]:
-    body = _parse(assignment)
-    lines = assignment.specimens.split("\n")
-    functions = [node for node in body if isinstance(node, ast.FunctionDef) and _marker(node)]
-    shared = [node for node in body if node not in functions and not _imports_us(node)]
+    code, lines = _parse(assignment), assignment.specimens.split("\n")
+    shared = [each for each in code if not (_marker(each.node) or _imports_us(each.node))]
     found = []
-    for node in functions:
+    for each in code:
+        if not (isinstance(node := each.node, ast.FunctionDef) and (marker := _marker(node))):
+            continue
         try:
-            graded, known = _read_marker(node)
+            graded, known = _read_marker(marker)
         except (TypeError, ValueError) as error:
-            where = f"{assignment.name}.py, line {node.lineno - 1}"
+            where = f"{assignment.name}.py, line {marker.lineno}"
             raise CourseError(f"{where}: the decorator needs plain strings ({error}).") from error
-        own = re.sub(
-            rf"\b{node.name}(?=\()", graded, "\n".join(lines[node.lineno - 1 : node.end_lineno])
-        )
-        parts = [_text(helper, lines) for helper in _needed(node, shared)]
-        found.append(Specimen(node.name, graded, "\n\n".join([*parts, own]), known))
+        wanted = needed(each.uses, shared)
+        helpers = dict.fromkeys(_text(b.node, lines) for b in shared if b.node and b.binds & wanted)
+        own = "\n".join(lines[node.lineno - 1 : node.end_lineno])
+        own = re.sub(rf"\b{node.name}(?=\()", graded, own)
+        found.append(Specimen(node.name, graded, "\n\n".join([*helpers, own]), known))
     return found
 
 
 def equivalent_mutants(assignment: Assignment) -> dict[str, str]:
     """The file's `EQUIVALENT` table: changes to a model answer that leave it right, and why."""
-    tables = [node for node in _parse(assignment) if "EQUIVALENT" in _bound(node)]
-    return ast.literal_eval(tables[0].value) if tables else {}  # type: ignore[attr-defined]
+    tables = [each.node for each in _parse(assignment) if "EQUIVALENT" in each.binds]
+    return ast.literal_eval(tables[0].value) if tables else {}  # type: ignore[union-attr]
 
 
 def answer_cell(assignment: Assignment, function: str) -> Cell:
@@ -100,50 +101,27 @@ def submission(
     return json.dumps(notebook, indent=1).encode()
 
 
-def _parse(assignment: Assignment) -> list[ast.stmt]:
+def _parse(assignment: Assignment) -> tuple[Binding, ...]:
     try:
-        return ast.parse(assignment.specimens).body
+        ast.parse(assignment.specimens)
     except SyntaxError as error:
         raise CourseError(f"{assignment.name}.py, line {error.lineno}: {error.msg}.") from error
+    return staff_bindings(assignment.specimens)
 
 
-def _marker(node: ast.FunctionDef) -> ast.Call | None:
-    calls = (d for d in node.decorator_list if isinstance(d, ast.Call))
+def _marker(node: ast.stmt | None) -> ast.Call | None:
+    calls = (d for d in getattr(node, "decorator_list", ()) if isinstance(d, ast.Call))
     return next((call for call in calls if ast.unparse(call.func) in ("right", "mistake")), None)
 
 
-def _read_marker(node: ast.FunctionDef) -> tuple[str, Mistake | None]:
-    call = _marker(node)
-    assert call
+def _read_marker(call: ast.Call) -> tuple[str, Mistake | None]:
     function, *words = map(ast.literal_eval, call.args)
     options = {str(item.arg): ast.literal_eval(item.value) for item in call.keywords}
     return function, Mistake(*words, **options) if ast.unparse(call.func) == "mistake" else None
 
 
-def _imports_us(node: ast.stmt) -> bool:
+def _imports_us(node: ast.stmt | None) -> bool:
     return isinstance(node, ast.ImportFrom) and node.module == __name__
-
-
-def _bound(node: ast.stmt) -> set[str]:
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        return {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
-    if isinstance(node, ast.FunctionDef | ast.ClassDef):
-        return {node.name}
-    return _names(node, ast.Store)
-
-
-def _names(node: ast.AST, use: type) -> set[str]:
-    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, use)}
-
-
-def _needed(node: ast.stmt, shared: list[ast.stmt]) -> list[ast.stmt]:
-    """The imports, constants and helpers that a function uses, in the file's order."""
-    needed: list[ast.stmt] = []
-    wanted = _names(node, ast.Load)
-    while fresh := [other for other in shared if other not in needed and _bound(other) & wanted]:
-        needed += fresh
-        wanted = set().union(*(_names(other, ast.Load) for other in fresh))
-    return sorted(needed, key=lambda other: other.lineno)
 
 
 def _text(node: ast.stmt, lines: list[str]) -> str:

@@ -85,6 +85,8 @@ def _binding(statement: Statement) -> Binding:
     binds = {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
     shared = [symbol for scope in _scopes(top) for symbol in scope.get_symbols()]
     uses = {s.get_name() for s in shared if s.is_global() and s.is_referenced()}
+    if isinstance(statement, ast.AugAssign):  # symtable sees only the assignment in `x += 1`
+        uses |= binds
     changes = {s.get_name() for s in shared if s.is_declared_global() and s.is_assigned()}
     imports = _imports(statement)
     if ANY_NAME in imports or text.startswith(_runs_magic("run", "pylab")):

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Collection, Sequence
 
+from courselib.notebook.bindings import ANY_NAME, staff_bindings
 from courselib.notebook.cells import Cell, Role
-from courselib.notebook.statements import statements
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
@@ -24,7 +24,7 @@ def depended_on(
     while texts:
         wanted = _free_names(texts.pop())
         for cell in earlier:
-            if cell.id not in needed and wanted & _bound_names(statements(cell.source)):
+            if cell.id not in needed and any(b.binds & wanted for b in staff_bindings(cell.source)):
                 needed.add(cell.id)
                 texts.append(cell.source)
     return [cell for cell in earlier if cell.id in needed]
@@ -33,37 +33,14 @@ def depended_on(
 def _may_have_effects(cell: Cell) -> bool:
     if cell.role is Role.TEST:
         return False  # a problem is proved with its own tests alone
-    only_defines = all(isinstance(node, _DEFINITIONS) for node in statements(cell.source))
+    only_defines = all(isinstance(b.node, _DEFINITIONS) for b in staff_bindings(cell.source))
     return cell.runs and (cell.role is Role.GIVEN or not only_defines)
 
 
 def _free_names(source: str) -> set[str]:
-    """The names that a cell reads and has not bound itself by then."""
-    nodes = statements(source)
-    free: set[str] = set()
-    for at, node in enumerate(nodes):
-        if isinstance(node, ast.stmt):
-            read = {
-                n.id for n in ast.walk(node) if isinstance(n, ast.Name) and not _is_store(n)
-            } | ({ast.unparse(node.target)} if isinstance(node, ast.AugAssign) else set())
-            free |= read - _bound_names(nodes[:at])
+    """The names that a cell reads and has not bound itself by then, and any that `*` imports."""
+    free, bound = {ANY_NAME}, set[str]()
+    for each in staff_bindings(source):
+        free |= each.uses - bound
+        bound |= each.binds
     return free
-
-
-def _bound_names(nodes: Sequence[ast.AST | SyntaxError]) -> set[str]:
-    names = set()
-    for node in nodes:
-        match node:
-            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
-                names.add(name)
-            case ast.alias(name=name, asname=asname):
-                names.add((asname or name).partition(".")[0])
-            case ast.Name(id=name) if _is_store(node):
-                names.add(name)
-            case ast.AST():
-                names |= _bound_names(list(ast.iter_child_nodes(node)))
-    return names
-
-
-def _is_store(name: ast.Name) -> bool:
-    return isinstance(name.ctx, ast.Store)
