@@ -132,7 +132,7 @@ def _load_notebook(
     source = source_notebook.read_source(course, path)
     nodes = source["cells"]
     check_toolbar(nodes, course.relative(path))
-    as_written = [Cell.of(node, node) for node in nodes]
+    as_written = [Cell.from_node(node) for node in nodes]
     check_markers(as_written, course.relative(path), source_notebook.unenforced(course))
     source_notebook.expand_autotests(course, path, source, files)
     for place, text in corrected(as_written).items():
@@ -140,14 +140,14 @@ def _load_notebook(
         notes.append(f"{where(path.name, as_written, place)}: students see the points of the cells")
     seed, cells = course_seed(course), []
     for place, node in enumerate(nodes):
-        whole = Cell.of(node, node)
+        whole = Cell.from_node(node)
         public = without_staff_text(whole)
         if public != whole.source:
             notes.append(
                 f"{where(path.name, as_written, place)}: its text for staff is not released"
             )
         released = stripped(course, node | {"source": public})
-        cell = Cell.of(released, released, path.stem)
+        cell = Cell.from_node(released, path.stem)
         cells.append(
             cell if cell.role is Role.GIVEN else replace(cell, source=reseed(whole.source, seed))
         )

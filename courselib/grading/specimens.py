@@ -5,11 +5,10 @@ becomes what a student might have typed into the answer cell.
 """
 
 import ast
-import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from courselib.checks.verdict import Mistake
 from courselib.course import CourseError
@@ -17,6 +16,7 @@ from courselib.grading.assignment import Assignment
 from courselib.notebook.bindings import Binding, needed, staff_bindings
 from courselib.notebook.cells import Cell, Role
 from courselib.notebook.markers import SOLUTION
+from courselib.notebook.writing import notebook_bytes
 
 F = TypeVar("F")
 
@@ -89,16 +89,9 @@ def submission(
     assignment: Assignment, answers: Mapping[str, str], name: str | None = None
 ) -> bytes:
     """A generated notebook: the release (of this name, or the first), with these answers in it."""
-    cells = []
-    for cell in assignment.notebooks[name or assignment.cells[0].notebook]:
-        text = answers.get(cell.id, cell.starter)
-        extra: dict[str, Any] = (
-            {"outputs": [], "execution_count": None} if cell.kind == "code" else {}
-        )
-        base = {"id": cell.jupyter_id, "cell_type": cell.kind, "metadata": cell.metadata}
-        cells.append(base | {"source": text} | extra)
-    notebook = {"cells": cells, "metadata": assignment.metadata, "nbformat": 4, "nbformat_minor": 5}
-    return json.dumps(notebook, indent=1).encode()
+    cells = assignment.notebooks[name or assignment.cells[0].notebook]
+    nodes = (cell.node(answers.get(cell.id, cell.starter)) for cell in cells)
+    return notebook_bytes(nodes, assignment.metadata)
 
 
 def _parse(assignment: Assignment) -> tuple[Binding, ...]:

@@ -1,7 +1,7 @@
 """An assignment's cells, each with the role that nbgrader's metadata gives it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
@@ -9,6 +9,7 @@ from typing import Any
 
 from courselib.notebook.key_text import KEY
 from courselib.notebook.markers import SOLUTION
+from courselib.notebook.writing import Node, cell_node
 
 DEFINITION = re.compile(r"^[ \t]*(?:def|class)[ \t]+(\w+)|^(\w+)[ \t]*=(?!=)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"pass|\.\.\.|raise NotImplementedError.*")
@@ -43,28 +44,34 @@ class Cell:
         return self.metadata.get("nbgrader", {}).get("grade_id") or self.jupyter_id
 
     @classmethod
-    def of(
-        cls, source: Mapping[str, Any], released: Mapping[str, Any], notebook: str = ""
-    ) -> "Cell":
-        marks = source["metadata"].get("nbgrader", {})
+    def of(cls, node: Node, _same: Node, notebook: str = "") -> "Cell":
+        return cls.from_node(node, notebook)
+
+    @classmethod
+    def from_node(cls, node: Node, notebook: str = "") -> "Cell":
+        """Its `source` and `starter` are both the node's text."""
+        marks, text = node["metadata"].get("nbgrader", {}), "".join(node["source"])
         if marks.get("task"):
             role = Role.TASK
         elif marks.get("solution"):
             role = Role.WRITTEN if marks.get("grade") else Role.ANSWER
         else:
             role = Role.TEST if marks.get("grade") else Role.GIVEN
-        jupyter_id = source.get("id", "")
+        jupyter_id = node.get("id", "")
         return cls(
             id=marks.get("grade_id") or jupyter_id,
             jupyter_id=jupyter_id,
             role=role,
-            kind=source["cell_type"],
-            source="".join(source["source"]),
-            starter="".join(released["source"]),
+            kind=node["cell_type"],
+            source=text,
+            starter=text,
             points=0.0 if role in (Role.GIVEN, Role.ANSWER) else float(marks.get("points", 0)),
-            metadata=dict(released["metadata"]),
+            metadata=dict(node["metadata"]),
             notebook=notebook,
         )
+
+    def node(self, text: str) -> Node:
+        return cell_node(self.jupyter_id, self.kind, text, self.metadata)
 
     @cached_property
     def defines(self) -> tuple[str, ...]:

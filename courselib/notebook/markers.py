@@ -50,3 +50,4 @@ SOLUTION = Region("SOLUTION")
 HIDDEN_TESTS = Region("HIDDEN TESTS")
 MARK_SCHEME = Region("MARK SCHEME")
 REGIONS = (SOLUTION, HIDDEN_TESTS, MARK_SCHEME)
+MARKERS = {marker: region for region in REGIONS for marker in (region.begin, region.end)}

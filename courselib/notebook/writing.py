@@ -1,10 +1,35 @@
-"""Notebooks as JSON, made without nbformat, which takes a second to import."""
+"""Notebooks as JSON, read and made without nbformat, which takes a second to import."""
 
+import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 Node = dict[str, Any]
+
+
+def nodes_in(data: bytes) -> list[Node]:
+    """The cells of a notebook of the staff's, or of ours, with each one's text in one piece."""
+    try:
+        return [node | {"source": "".join(node["source"])} for node in json.loads(data)["cells"]]
+    except (KeyError, TypeError) as error:
+        raise ValueError("not a notebook") from error
+
+
+def grade_id(node: Node) -> str:
+    return node["metadata"].get("nbgrader", {}).get("grade_id", "")
+
+
+def give_ids(nodes: Iterable[Node]) -> None:
+    """A cell that has no id, or a copy's, gets one made from itself, and so the same each time."""
+    taken = set()
+    for node in nodes:
+        id, basis = str(node.get("id", "")), grade_id(node) or "".join(node["source"])
+        while id in taken or not re.fullmatch(r"[\w-]{1,64}", id, re.ASCII):
+            id = hashlib.sha256(f"{id}{basis}".encode()).hexdigest()[:8]
+        node["id"] = id
+        taken.add(id)
 
 
 def cell_node(id: str, kind: str, source: str, metadata: Mapping[str, Any] | None = None) -> Node:

@@ -1,6 +1,5 @@
 """Reading the lectures' notebooks."""
 
-import hashlib
 import json
 import re
 from pathlib import Path
@@ -9,12 +8,12 @@ import nbformat
 
 from courselib.course import Course, CourseError
 from courselib.figures.output import WIDGET_VIEW
-from courselib.notebook.markers import REGIONS
+from courselib.notebook.markers import MARKERS
+from courselib.notebook.writing import give_ids
 from courselib.publishing.handout.lecture_files import lecture_files
 
 # What `display_controls` adds to a still.
 _ABOUT_CONTROLS = re.compile(r"(?<=course-still) until-\w+|<style>[^<]*course-still[^<]*</style>")
-_STAFF_ONLY = re.compile("|".join(f"{region.begin}|{region.end}" for region in REGIONS))
 
 
 def lectures_of(course: Course) -> list[Path]:
@@ -36,7 +35,7 @@ def published_lectures(course: Course) -> list[Path]:
 def read_lecture(path: Path) -> nbformat.NotebookNode:
     try:
         content = json.loads(path.read_bytes())
-        _give_ids(content["cells"])
+        give_ids(content["cells"])
         content["nbformat_minor"] = max(content["nbformat_minor"], 5)
         nbformat.validate(content)
         return nbformat.v4.to_notebook_json(content)
@@ -44,15 +43,6 @@ def read_lecture(path: Path) -> nbformat.NotebookNode:
         raise CourseError(f"{path} cannot be read: {error.strerror}.") from error
     except (ValueError, KeyError, TypeError, AttributeError, nbformat.ValidationError) as error:
         raise CourseError(f"{path} is not a notebook that Jupyter can open.") from error
-
-
-def _give_ids(cells: list[dict]) -> None:
-    """Keep each cell's id. One that has none, or a copy's, gets the same new id on every run."""
-    seen = set()
-    for index, cell in enumerate(cells):
-        if "id" not in cell or cell["id"] in seen:
-            cell["id"] = hashlib.sha256(f"{index}{cell['source']}".encode()).hexdigest()[:8]
-        seen.add(cell["id"])
 
 
 def without_controls(outputs: list[nbformat.NotebookNode]) -> list[nbformat.NotebookNode]:
@@ -70,7 +60,7 @@ def read_to_publish(path: Path) -> nbformat.NotebookNode:
     notebook = read_lecture(path)
     notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
-        if "nbgrader" in cell.metadata or _STAFF_ONLY.search(cell.source):
+        if "nbgrader" in cell.metadata or any(marker in cell.source for marker in MARKERS):
             raise CourseError(
                 f"{path} holds an assignment's cells, which must not be published: "
                 f"move it out of {path.parent.name}/."

@@ -1,6 +1,5 @@
 """Finds solutions in the files that are about to reach students."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,7 +9,8 @@ from courselib.course import Course, CourseError
 from courselib.grading.assignment import Assignment
 from courselib.grading.source.source_notebook import delimiters
 from courselib.notebook.cells import Cell, Role
-from courselib.notebook.markers import REGIONS
+from courselib.notebook.markers import MARKERS, REGIONS
+from courselib.notebook.writing import nodes_in
 from courselib.working_copies import files_in
 
 _STAFF_NAME = re.compile(
@@ -31,8 +31,8 @@ class Secrets:
     def found_in(self, name: str, data: bytes, *, quotes: bool = True) -> bool:
         """Whether it has a marker or, with `quotes`, all that one cell keeps from students."""
         if name.endswith(".ipynb"):
-            with suppress(ValueError, LookupError, TypeError):
-                data = "\n".join("".join(c["source"]) for c in json.loads(data)["cells"]).encode()
+            with suppress(ValueError):
+                data = "\n".join(node["source"] for node in nodes_in(data)).encode()
         if any(marker in data for marker in self.markers):
             return True
         return quotes and any(all(line in data for line in lines) for lines in self.passages)
@@ -94,8 +94,7 @@ def _passages(assignment: Assignment) -> Iterator[list[bytes]]:
 
 
 def _says_nothing(line: str) -> bool:
-    is_marker = any(marker in line for region in REGIONS for marker in (region.begin, region.end))
-    return is_marker or line.startswith(("#", "import ", "from "))
+    return any(marker in line for marker in MARKERS) or line.startswith(("#", "import ", "from "))
 
 
 def _mentions(text: str, name: str) -> bool:

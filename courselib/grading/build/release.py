@@ -1,6 +1,5 @@
 """The folder that holds the students' copy of an assignment."""
 
-import json
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from courselib.grading.assignment import Assignment
 from courselib.grading.build import record
 from courselib.grading.build.leaks import check_files
 from courselib.notebook.cells import Cell, essence
+from courselib.notebook.writing import nodes_in
 from courselib.working_copies import files_in
 
 
@@ -50,7 +50,7 @@ def current_release(assignment: Assignment) -> dict[str, bytes]:
             contents[file] == path.read_bytes() for file, path in assignment.files.items()
         ):
             return contents
-    except (FileNotFoundError, ValueError, LookupError, TypeError):
+    except (FileNotFoundError, ValueError):
         pass
     raise out_of_date(course, name)
 
@@ -61,6 +61,6 @@ def out_of_date(course: Course, name: str) -> CourseError:
 
 
 def _is_untouched(notebook: bytes, cells: list[Cell]) -> bool:
-    nodes = json.loads(notebook)["cells"]
-    same_text = [essence("".join(node["source"])) for node in nodes] == [c.essence for c in cells]
+    nodes = nodes_in(notebook)
+    same_text = [essence(node["source"]) for node in nodes] == [c.essence for c in cells]
     return same_text and not any(node.get("outputs") for node in nodes)

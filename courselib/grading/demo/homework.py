@@ -3,14 +3,14 @@
 import json
 import random
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from courselib.grading.assignment import Assignment
 from courselib.grading.specimens import Specimen, answer_cell, model_answers, submission
 from courselib.notebook.cells import Role
+from courselib.notebook.writing import Node, cell_node
 
 Files = dict[str, bytes]
-Cells = list[dict[str, Any]]
+Cells = list[Node]
 
 WRITTEN = (
     "Generated answer. The estimate $\\hat\\theta$ maximises $\\ell(\\theta) = \\sum_i \\log "
@@ -61,9 +61,8 @@ def _strip_metadata(cells: Cells) -> None:
 
 
 def _scratch(source: str) -> Callable[[Cells], None]:
-    cell = {"id": "scratch", "cell_type": "code", "metadata": {}, "source": source}
-    ran: dict[str, Any] = {"execution_count": None, "outputs": []}
-    return lambda cells: cells.insert(_first(cells, "solution"), cell | ran)
+    cell = cell_node("scratch", "code", source)
+    return lambda cells: cells.insert(_first(cells, "solution"), cell)
 
 
 NOTEBOOK_MISHAPS: dict[str, Callable[[Cells], object]] = {

@@ -10,7 +10,6 @@ from courselib.grading.assignment import Assignment, Cell, Role
 from courselib.grading.gradebook import log
 from courselib.grading.gradebook.database import find_or_add, transaction, update
 from courselib.grading.source.stripping import checksum, is_locked
-from courselib.notebook.writing import cell_node
 
 _TABLES = {"GradeCell": "grade_cells", "SolutionCell": "solution_cells", "TaskCell": "task_cells"}
 _TYPES = {
@@ -159,7 +158,7 @@ def _save_sources(db: sqlite3.Connection, notebook: str, cells: list[Cell]) -> N
     left = dict(db.execute(query, [notebook]).fetchall())
     for cell in (cell for cell in cells if "checksum" in cell.metadata.get("nbgrader", {})):
         text = cell.source if cell.role is Role.TEST else cell.starter
-        node = cell_node(cell.jupyter_id, cell.kind, text, cell.metadata)
+        node = cell.node(text)
         values = {"cell_type": _kind(cell), "locked": is_locked(node), "source": text}
         key = {"name": cell.grade_id, "notebook_id": notebook}
         id = left.pop(cell.grade_id, None) or find_or_add(db, "source_cell", key, **values)

@@ -11,7 +11,7 @@ from courselib.course import CourseError
 from courselib.files import EXCHANGE_FILES, is_litter
 from courselib.grading.assignment import Assignment, Cell, Role
 from courselib.grading.pages import autograded, markup
-from courselib.notebook.writing import Node
+from courselib.notebook.writing import Node, grade_id
 
 MAX_FILE_MB = 30
 MAX_OUTPUT = 20_000  # characters
@@ -57,7 +57,7 @@ def answer(assignment: Assignment, student: str, cell: Cell) -> Markup:
         raise CourseError(
             f"The graded notebook has been deleted: run `course grade {assignment.name}`."
         )
-    ids = [autograded.grade_id(node) for node in nodes]
+    ids = [grade_id(node) for node in nodes]
     if cell.grade_id not in ids:
         return Markup()
     start = ids.index(cell.grade_id)
@@ -78,7 +78,7 @@ def notebooks(assignment: Assignment, student: str) -> list[dict[str, Any]]:
         if len(assignment.notebooks) > 1:
             shown.append({"id": "", "own": False, "html": Markup("<h1>{}</h1>").format(name)})
         for node in autograded.read(assignment, student, name):
-            cell = by_id.get(autograded.grade_id(node) or "")
+            cell = by_id.get(grade_id(node))
             if not cell or cell.role is not Role.TEST:
                 own = node["source"] not in given
                 shown.append({"id": cell.id if cell else "", "own": own, "html": _html(node)})
@@ -95,7 +95,7 @@ def _saved_outputs(assignment: Assignment, student: str, notebook: str) -> dict[
         return {}
     try:
         return {
-            autograded.grade_id(node) or "": Markup().join(map(_output, node.get("outputs", ())))
+            grade_id(node): Markup().join(map(_output, node.get("outputs", ())))
             for node in json.loads(named[0].read_bytes())["cells"]
         }
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):

@@ -12,11 +12,11 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from courselib.files import write_atomically
-from courselib.grading.assignment import Assignment, Cell, Role
+from courselib.grading.assignment import Assignment, Role
 from courselib.grading.gradebook.database import inert
 from courselib.grading.pages.rendering import utf8
 from courselib.grading.result import Result
-from courselib.notebook.writing import Node, cell_node, notebook_node
+from courselib.notebook.writing import Node, cell_node, grade_id, nodes_in, notebook_node
 
 MAX_FORMATTED_NOTEBOOK = 200_000  # characters of Markdown in all cells, pictures aside
 
@@ -39,7 +39,7 @@ def write(assignment: Assignment, student: str, result: Result) -> None:
     given = {cell.starter for cell in assignment.with_role(Role.GIVEN, Role.TASK)}
     for name, blank in assignment.notebooks.items():
         # Work that could not be graded gets the blank assignment, so that it can be marked by hand.
-        cells = result.notebooks.get(name, {}).get("cells") or [_blank(cell) for cell in blank]
+        cells = result.notebooks.get(name, {}).get("cells") or [c.node(c.starter) for c in blank]
         length = sum(markup.length(c["source"]) for c in cells if c["cell_type"] != "code")
         as_html = markup.markdown if length <= MAX_FORMATTED_NOTEBOOK else markup.as_typed
         harmless = [*_notice(result), *(_harmless(cell, given, as_html) for cell in cells)]
@@ -50,12 +50,7 @@ def write(assignment: Assignment, student: str, result: Result) -> None:
 def read(assignment: Assignment, student: str, notebook: str) -> list[Node]:
     """The notebook's cells, or none if the file has been deleted."""
     path = notebook_path(assignment, student, notebook)
-    cells = json.loads(path.read_bytes())["cells"] if path.is_file() else []
-    return [cell | {"source": "".join(cell["source"])} for cell in cells]
-
-
-def grade_id(cell: Node) -> str | None:
-    return cell["metadata"].get("nbgrader", {}).get("grade_id")
+    return nodes_in(path.read_bytes()) if path.is_file() else []
 
 
 def answers_html(assignment: Assignment, student: str, ids: Collection[str]) -> dict[str, Markup]:
@@ -87,10 +82,6 @@ def _notice(result: Result) -> list[Node]:
         lines.insert(0, Markup("<b>Needs review:</b> {}<br>{}").format(result.review, advice))
     html = Markup('<div class="alert alert-warning">{}</div>').format(Markup("<br>").join(lines))
     return [cell_node("courselib-notice", "markdown", html_block(html))] if lines else []
-
-
-def _blank(cell: Cell) -> Node:
-    return cell_node(cell.jupyter_id, cell.kind, cell.starter, cell.metadata)
 
 
 def _harmless(cell: Node, given: set[str], as_html: Callable[[str], str]) -> Node:

@@ -14,7 +14,7 @@ from courselib.grading.pages import markup
 from courselib.grading.pages.autograded import html_block
 from courselib.grading.plugin import formgrader_patches
 from courselib.grading.rubric import MarkScheme
-from courselib.notebook.writing import cell_node
+from courselib.notebook.writing import cell_node, grade_id
 
 _STYLE = """<style>
 .side-by-side { display: grid; grid-template-columns: 1fr 1fr; gap: 1.2em; }
@@ -53,8 +53,7 @@ class MarkersView(Preprocessor):
         given = {cell.starter: cell for cell in cells if cell.role is Role.GIVEN}
         shown = [from_dict(cell_node("courselib-style", "markdown", _STYLE))]
         for node in nb.cells:
-            id = node.metadata.get("nbgrader", {}).get("grade_id")
-            shown += _view(node, by_id.get(id) or given.get(node.source))
+            shown += _view(node, by_id.get(grade_id(node)) or given.get(node.source))
         nb.cells = shown
         return nb, resources
 

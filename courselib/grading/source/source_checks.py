@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from courselib.course import CourseError
 from courselib.grading.source.stated_points import misstatements
 from courselib.notebook.cells import Cell, Role
-from courselib.notebook.markers import HIDDEN_TESTS, MARK_SCHEME, REGIONS, SOLUTION, Region
+from courselib.notebook.markers import HIDDEN_TESTS, MARK_SCHEME, MARKERS, REGIONS, SOLUTION, Region
 from courselib.notebook.statements import statements
 from courselib.notebook.writing import Node
 
@@ -17,7 +17,6 @@ _ROLES = {
     HIDDEN_TESTS: (Role.TEST, Role.WRITTEN),
     MARK_SCHEME: tuple(Role),
 }
-_MARKERS = {marker: region for region in REGIONS for marker in (region.begin, region.end)}
 _MEANT_AS_MARKER = re.compile(
     r"(BEGIN|START|END|STOP)( OF)?( THE)? ?(SOLUTION|HIDDEN( TEST|$)|MARK ?SCHEME)"
 )
@@ -108,10 +107,10 @@ def _marker_faults(cell: Cell, anywhere: Sequence[Region]) -> Iterator[str]:
     lines = cell.source.split("\n")
     inside: list[Region] = []
     for line in lines:
-        marker = next((marker for marker in _MARKERS if marker in line), None)
+        marker = next((marker for marker in MARKERS if marker in line), None)
         if marker is None:
             continue
-        region = _MARKERS[marker]
+        region = MARKERS[marker]
         if cell.role not in _ROLES[region] and region not in anywhere and not inside:
             yield f"{marker!r} is in a cell that nbgrader's toolbar does not mark for it"
         if marker == region.begin and region not in inside:
@@ -132,13 +131,13 @@ def _outside_regions(text: str) -> str:
 def _near_miss(line: str, kind: str) -> str | None:
     is_comment = line.lstrip().startswith(("#", "=")) or (kind != "code" and len(line) < 40)
     words = " ".join(re.findall("[A-Z]+", line.upper()))
-    if not is_comment or any(marker in line for marker in _MARKERS):
+    if not is_comment or any(marker in line for marker in MARKERS):
         return None
     # "# Solution" is a heading, and "# Hidden tests" tells students that there are some.
     if words.removesuffix("S") in (region.name.removesuffix("S") for region in REGIONS):
         return None
     is_meant = _MEANT_AS_MARKER.match(words)
-    for nearest in difflib.get_close_matches(words, _MARKERS, n=1, cutoff=0 if is_meant else 0.8):
+    for nearest in difflib.get_close_matches(words, MARKERS, n=1, cutoff=0 if is_meant else 0.8):
         edges = difflib.SequenceMatcher(None, words.split()[0], nearest.split()[0])
         if is_meant or edges.ratio() >= 0.6:
             return nearest

@@ -3,7 +3,6 @@
 nbformat and nbgrader take seconds to import, so only a notebook that needs them does.
 """
 
-import hashlib
 import json
 import logging
 import re
@@ -14,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from courselib.course import Course, CourseError
 from courselib.notebook.markers import HIDDEN_TESTS, MARK_SCHEME, SOLUTION, Region
-from courselib.notebook.writing import Node
+from courselib.notebook.writing import Node, give_ids
 
 # Where nbgrader_config.py may set other markers, in nbgrader's spelling.
 _DELIMITERS = {
@@ -25,7 +24,6 @@ _DELIMITERS = {
 _UNMARKED = {"schema_version": 3, "solution": False, "grade": False, "locked": False}
 _MARKS = {*_UNMARKED, "task", "grade_id", "points", "checksum", "cell_type"}
 _KEPT = ("kernelspec", "language_info")  # of a notebook's metadata
-_CELL_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 # nbgrader logs a traceback, or a whole solution, before it raises what we report in a sentence.
 _SILENT = logging.Logger("nbgrader", level=logging.CRITICAL)
 
@@ -37,23 +35,19 @@ def read_source(course: Course, path: Path) -> Node:
     header, footer = (part and _read(part) for part in header_and_footer(course))
     parts = (part for part in (header, notebook, footer) if part)
     notebook["cells"] = [cell for part in parts for cell in part["cells"]]
-    taken: set[str] = set()
-    usual, anywhere = delimiters(course), unenforced(course)
+    usual = delimiters(course)
     for cell in notebook["cells"]:
-        metadata, marks = cell["metadata"], _current_marks(cell)
+        marks = _current_marks(cell)
+        cell["metadata"].pop("nbgrader", None)
         if any(marks.get(flag) for flag in ("grade", "solution", "locked", "task")):
-            metadata["nbgrader"] = _UNMARKED | marks
-        else:
-            metadata.pop("nbgrader", None)  # what the toolbar leaves, often with a stale id
-        cell["id"] = _own_id(cell, taken)
-        taken.add(cell["id"])
+            cell["metadata"]["nbgrader"] = _UNMARKED | marks  # the rest often have a stale id
+    give_ids(notebook["cells"])
+    for cell in notebook["cells"]:
         cell["source"] = _with_usual_markers(cell["source"], usual)
-        if (
-            cell["cell_type"] == "code"
-            and SOLUTION.begin in cell["source"]
-            and SOLUTION in anywhere
-        ):
-            metadata.setdefault("nbgrader", _UNMARKED | {"solution": True, "grade_id": cell["id"]})
+        is_answer = cell["cell_type"] == "code" and SOLUTION.begin in cell["source"]
+        if is_answer and SOLUTION in unenforced(course):
+            marks = _UNMARKED | {"solution": True, "grade_id": cell["id"]}
+            cell["metadata"].setdefault("nbgrader", marks)
     return notebook
 
 
@@ -173,15 +167,6 @@ def _require_python(notebook: Node, name: str) -> None:
             f"{name} is written in {language} (kernel {kernel.get('name', language)}), and "
             "`course` grades only Python."
         )
-
-
-def _own_id(cell: Node, taken: set[str]) -> str:
-    """Made from the cell itself where it has none, so that every build gives the same."""
-    id = str(cell.get("id", ""))
-    basis = cell["metadata"].get("nbgrader", {}).get("grade_id") or cell["source"]
-    while id in taken or not _CELL_ID.fullmatch(id):
-        id = hashlib.sha256(f"{id}{basis}".encode()).hexdigest()[:8]
-    return id
 
 
 def _with_usual_markers(source: str, usual: Mapping[str, str]) -> str:

@@ -1,11 +1,12 @@
 """Which files in lectures/ are for students: the lectures, and what they use."""
 
-import json
 import re
 from pathlib import Path
 from urllib.parse import unquote
 
 from courselib.course import Course, CourseError
+from courselib.grading.table import decode
+from courselib.notebook.writing import nodes_in
 from courselib.working_copies import files_in
 
 _NUMBERED = re.compile(r"\d[^/]*\.ipynb")
@@ -32,13 +33,12 @@ def lecture_files(course: Course) -> dict[str, Path]:
 def _text(path: Path) -> str:
     """A notebook's outputs do not count: one may list the folder."""
     if path.suffix == ".py":
-        return path.read_text(encoding="utf-8", errors="replace")
+        return decode(path.read_bytes())[0]
     if path.suffix != ".ipynb":
         return ""
     try:
-        cells = json.loads(path.read_bytes())["cells"]
-        return unquote("\n".join("".join(cell["source"]) for cell in cells))
-    except (ValueError, LookupError, TypeError) as error:
+        return unquote("\n".join(node["source"] for node in nodes_in(path.read_bytes())))
+    except ValueError as error:
         raise CourseError(f"{path} is not a notebook that Jupyter can open.") from error
 
 
