@@ -32,7 +32,9 @@ def time_of(backup: Path) -> datetime:
 
 
 def back_up(course: Course) -> None:
-    """Copy the gradebook, unless this state of it has been copied."""
+    """Copy the gradebook, unless this state of it has been copied or it holds no grades."""
+    if not has_submissions(course.gradebook):
+        return
     changed = datetime.fromtimestamp(course.gradebook.stat().st_mtime, UTC)
     backup = folder(course) / changed.strftime(_NAME)
     if backup.exists():
@@ -56,8 +58,7 @@ def back_up_soon(course: Course) -> None:
     def run() -> None:
         del _timers[course]
         try:
-            if has_submissions(course.gradebook):
-                back_up(course)
+            back_up(course)
         except (OSError, sqlite3.Error) as error:
             logging.getLogger(__name__).warning("The gradebook could not be backed up: %s", error)
 

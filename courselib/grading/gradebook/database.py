@@ -94,8 +94,7 @@ def restore(course: Course, backup: Path | None) -> None:
             backups.copy(backup, chosen)
         if course.gradebook.exists() and not backups.is_sound(course.gradebook):
             backups.set_aside(course)
-        if backups.has_submissions(course.gradebook):
-            backups.back_up(course)
+        backups.back_up(course)
         backups.copy(chosen, course.gradebook)
         with _open(course):
             pass
@@ -151,8 +150,7 @@ def _open(course: Course) -> Iterator[sqlite3.Connection]:
 def _back_up(course: Course) -> None:
     refuse_if_lost(course)
     with _in_sentences(course):
-        if backups.has_submissions(course.gradebook):
-            backups.back_up(course)
+        backups.back_up(course)
 
 
 def _is_lost(course: Course) -> bool:
@@ -183,8 +181,7 @@ def _upgrade(db: sqlite3.Connection, course: Course) -> None:
         raise CourseError(f"{name} was written by a newer courselib: upgrade this one to use it.")
     if "grade" in tables and not {"base_cell", "course"} <= tables:
         raise CourseError(f"{name} was written by an old nbgrader: run `nbgrader db upgrade`.")
-    if backups.has_submissions(course.gradebook):
-        backups.back_up(course)
+    backups.back_up(course)
     files = [] if old else ["nbgrader.sql"]
     files += [f"format{number}.sql" for number in range(old + 1, FORMAT + 1)]
     steps = [Path(__file__).with_name(file).read_text(encoding="utf-8") for file in files]

@@ -6,18 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from courselib.grading.assignment import Cell, Role
-from courselib.grading.gradebook.database import inert
-from courselib.grading.gradebook.results import Gradebook
+from courselib.grading.gradebook.database import inert, update
+from courselib.grading.gradebook.results import SUBMITTED_NOTEBOOKS, Gradebook
 
 GRADED_ROLES = (Role.TEST, Role.WRITTEN, Role.TASK)
 
-_QUERY = """
+_QUERY = f"""
     SELECT g.*, s.student_id, s.id AS submitted_assignment, b.name AS notebook, c.name AS cell,
         h.current, h.marked, m.items, m.adjustment, m.marker, m.share, t.id AS comment_id,
         CASE WHEN t.id IS NULL THEN m.reason ELSE t.manual_comment END AS comment
-    FROM assignment a JOIN submitted_assignment s ON s.assignment_id = a.id
-    JOIN submitted_notebook n ON n.assignment_id = s.id
-    JOIN notebook b ON b.id = n.notebook_id
+    {SUBMITTED_NOTEBOOKS}
     JOIN grade g ON g.notebook_id = n.id
     JOIN base_cell c ON c.id = g.cell_id
     LEFT JOIN base_cell k ON k.notebook_id = b.id AND k.name = c.name AND k.type != 'GradeCell'
@@ -78,6 +76,22 @@ def find(gradebook: Gradebook, cell: Cell, submitted_assignment: str) -> Grade |
         [gradebook.assignment.name, cell.notebook, cell.grade_id, submitted_assignment],
     ).fetchone()
     return row and _grade(row)
+
+
+def save_mark(db: sqlite3.Connection, grade: Grade) -> None:
+    """Store all that a marker enters, as `grade` has it."""
+    values = {"manual_score": grade.manual, "extra_credit": grade.extra_credit or None}
+    update(db, "grade", grade.id, needs_manual_grade=grade.waiting, **values)
+    if grade.comment_id:
+        update(db, "comment", grade.comment_id, manual_comment=grade.comment or None)
+    annotate(
+        db,
+        grade,
+        items=json.dumps(grade.items),
+        adjustment=grade.adjustment,
+        reason="" if grade.comment_id else grade.comment,
+        marker=grade.marker,
+    )
 
 
 def annotate(db: sqlite3.Connection, grade: Grade, **columns: Any) -> None:

@@ -1,17 +1,22 @@
 """Writing results. Nothing here changes a mark or a comment that a person entered."""
 
 import hashlib
-import json
 import sqlite3
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC
 
 from courselib.grading.assignment import Assignment, Cell, Role
 from courselib.grading.gradebook import grades, log
 from courselib.grading.gradebook.cells import add_submission
 from courselib.grading.gradebook.database import inert, transaction, update
-from courselib.grading.gradebook.results import Gradebook, Inputs, StoredResult, encode
+from courselib.grading.gradebook.results import (
+    SUBMITTED_NOTEBOOKS,
+    Gradebook,
+    Inputs,
+    StoredResult,
+    encode,
+)
 from courselib.grading.gradebook.scores import LATE_PENALTY, Scorecard
 from courselib.grading.result import Result
 from courselib.grading.roster.students import Roster
@@ -57,11 +62,8 @@ def record_roster(gradebook: Gradebook, roster: Roster, scorecards: Iterable[Sco
             if student is None or not student.submitted or student.graded_as != student.id:
                 continue
             notebooks = db.execute(
-                """SELECT n.id, n.assignment_id, n.late_submission_penalty AS penalty
-                FROM assignment a JOIN submitted_assignment s ON s.assignment_id = a.id
-                JOIN submitted_notebook n ON n.assignment_id = s.id
-                JOIN notebook b ON b.id = n.notebook_id
-                WHERE a.name = ? AND s.student_id = ? ORDER BY b.name""",
+                f"""SELECT n.id, n.assignment_id, n.late_submission_penalty AS penalty
+                {SUBMITTED_NOTEBOOKS} WHERE a.name = ? AND s.student_id = ? ORDER BY b.name""",
                 [name, id],
             ).fetchall()
             if not notebooks:
@@ -92,29 +94,16 @@ def split_name(name: str) -> tuple[str, str]:
 def _take_over_marks(gradebook: Gradebook, student: str, member: str) -> None:
     db, own = gradebook.db, grades.of_student(gradebook, student)
     for id, theirs in grades.of_student(gradebook, member).items():
-        if theirs.manual is None or own[id].manual is not None:
+        mine = own[id]
+        if theirs.manual is None or mine.manual is not None:
             continue
+        notebook = mine.submitted_notebook
+        moved = replace(theirs, id=mine.id, comment_id=mine.comment_id, submitted_notebook=notebook)
         with log.attributed(db, theirs.marker, f"marked on the group's work as {member} sent it"):
-            db.execute(
-                "UPDATE grade SET (manual_score, extra_credit, needs_manual_grade) = (?, ?, ?) "
-                "WHERE id = ?",
-                [theirs.manual, theirs.extra_credit or None, theirs.stale, own[id].id],
-            )
-        db.execute(
-            "UPDATE comment SET manual_comment = ? WHERE id = ?",
-            [theirs.comment or None, own[id].comment_id],
-        )
+            grades.save_mark(db, moved)
         db.execute(
             "REPLACE INTO courselib_answer VALUES (?, ?, ?, ?)",
-            [own[id].submitted_notebook, theirs.cell, theirs.answer or "", theirs.marked_answer],
-        )
-        grades.annotate(
-            db,
-            own[id],
-            items=json.dumps(theirs.items),
-            adjustment=theirs.adjustment,
-            reason="" if theirs.comment_id else theirs.comment,
-            marker=theirs.marker,
+            [notebook, theirs.cell, theirs.answer or "", theirs.marked_answer],
         )
 
 
@@ -140,10 +129,7 @@ def _save(db: sqlite3.Connection, old: grades.Grade, new: _AutoGrade) -> None:
         # A mark from before our first result, as in nbgrader's own gradebook, is on this answer.
         marked = old.marked_answer if old.stale else (old.answer or new.answer)
         waiting = marked != new.answer
-    db.execute(
-        "UPDATE grade SET auto_score = ?, needs_manual_grade = ? WHERE id = ?",
-        [new.score, waiting, old.id],
-    )
+    update(db, "grade", old.id, auto_score=new.score, needs_manual_grade=waiting)
     db.execute(
         "REPLACE INTO courselib_answer VALUES (?, ?, ?, ?)",
         [old.submitted_notebook, new.cell.grade_id, new.answer, marked],

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from courselib.checks.verdict import Verdict
 from courselib.course import Course, CourseError
@@ -78,6 +77,10 @@ class Gradebook:
         return self._edits[fingerprint]
 
 
+# Every submitted notebook `n`, with its submission `s`, its assignment `a` and its name in `b`.
+SUBMITTED_NOTEBOOKS = """
+    FROM assignment a JOIN submitted_assignment s ON s.assignment_id = a.id
+    JOIN submitted_notebook n ON n.assignment_id = s.id JOIN notebook b ON b.id = n.notebook_id"""
 _RESULTS = """
     FROM assignment a JOIN submitted_assignment s ON s.assignment_id = a.id
     JOIN courselib_result r ON r.submitted_assignment = s.id
@@ -108,14 +111,10 @@ def encode(result: Result) -> str:
 
 
 def decode(text: str) -> Result:
-    fields = _with_tuples(json.loads(text))
+    fields = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(text).items()}
     fields["problems"] = tuple(
         Problem(**problem | {"verdict": Verdict.from_stored(problem["verdict"])})
         for problem in fields["problems"]
     )
     fields["written"] = tuple(Written(**written) for written in fields["written"])
     return Result(**fields)
-
-
-def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
-    return {key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()}

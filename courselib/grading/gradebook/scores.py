@@ -9,7 +9,7 @@ from courselib.files import folder_digest
 from courselib.grading.assignment import Role
 from courselib.grading.gradebook import excusals, grades, rubrics
 from courselib.grading.gradebook.database import inert
-from courselib.grading.gradebook.results import Gradebook, open_graded
+from courselib.grading.gradebook.results import SUBMITTED_NOTEBOOKS, Gradebook, open_graded
 from courselib.grading.result import Problem, Result, Written
 from courselib.grading.roster.students import Roster, Student
 from courselib.grading.rubric import Rubric, RubricItem
@@ -87,8 +87,7 @@ class Scorecard:
 def scorecards(course: Course, name: str) -> list[Scorecard]:
     """Everyone who handed in, is on the roster or has a result, in order of id."""
     with open_graded(course, name) as gradebook:
-        roster = Roster.load(course, name)
-        return read_all(gradebook, roster, submitted_digests(course, name, roster))
+        return read_all(gradebook, Roster.load(course, name))
 
 
 def submitted_digests(course: Course, name: str, roster: Roster) -> dict[str, str]:
@@ -97,15 +96,22 @@ def submitted_digests(course: Course, name: str, roster: Roster) -> dict[str, st
     return {id: folder_digest(course.submitted / id / name) for id in ids}
 
 
-def read_all(gradebook: Gradebook, roster: Roster, digests: Mapping[str, str]) -> list[Scorecard]:
+def everyone(gradebook: Gradebook, roster: Roster) -> dict[str, Student]:
+    """The roster, and those who have a result though their folder has gone."""
     departed = set(gradebook.students()) - set(map(inert, {*roster.students, *roster.withdrawn}))
-    students = roster.students | {id: Student(id, submitted=False) for id in departed}
-    in_use = rubrics.read_all(gradebook)
+    return roster.students | {id: Student(id, submitted=False) for id in departed}
+
+
+def read_all(
+    gradebook: Gradebook, roster: Roster, digests: Mapping[str, str] | None = None
+) -> list[Scorecard]:
+    assignment, in_use = gradebook.assignment, rubrics.read_all(gradebook)
+    digests = digests or submitted_digests(assignment.course, assignment.name, roster)
     return [
         _blank(gradebook, each)
         if id in roster.withdrawn
         else read(gradebook, each, digests, in_use)
-        for id, each in sorted(students.items())
+        for id, each in sorted(everyone(gradebook, roster).items())
     ]
 
 
@@ -224,16 +230,13 @@ def _marks(gradebook: Gradebook, student: str, in_use: Mapping[str, Rubric]) -> 
     return marks
 
 
-_NOTEBOOKS = """
-    FROM assignment a JOIN submitted_assignment s ON s.assignment_id = a.id
-    JOIN submitted_notebook n ON n.assignment_id = s.id"""
 _THEIRS = "WHERE a.name = :name AND s.student_id = :student"
 
 
 def _comments(gradebook: Gradebook, student: str) -> dict[str, str]:
     rows = gradebook.db.execute(
-        f"""SELECT b.name, c.name, m.manual_comment {_NOTEBOOKS}
-        JOIN notebook b ON b.id = n.notebook_id JOIN comment m ON m.notebook_id = n.id
+        f"""SELECT b.name, c.name, m.manual_comment {SUBMITTED_NOTEBOOKS}
+        JOIN comment m ON m.notebook_id = n.id
         JOIN base_cell c ON c.id = m.cell_id {_THEIRS} AND trim(m.manual_comment) != ''""",
         {"name": gradebook.assignment.name, "student": inert(student)},
     )
@@ -245,7 +248,7 @@ def _comments(gradebook: Gradebook, student: str) -> dict[str, str]:
 def _nbgraders_penalty(gradebook: Gradebook, student: str) -> float:
     """A penalty that is in the gradebook, though we never put one there."""
     [(penalty,)] = gradebook.db.execute(
-        f"""SELECT total(n.late_submission_penalty) {_NOTEBOOKS} {_THEIRS}
+        f"""SELECT total(n.late_submission_penalty) {SUBMITTED_NOTEBOOKS} {_THEIRS}
         AND CASE WHEN n.late_submission_penalty THEN NOT EXISTS (
             SELECT 1 FROM courselib_log
             WHERE assignment = a.name AND student = s.student_id AND what = :what

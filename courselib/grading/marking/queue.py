@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from courselib.grading.assignment import Cell, Role
-from courselib.grading.gradebook import excusals, grades
+from courselib.grading.gradebook import excusals, grades, scores
 from courselib.grading.gradebook.database import inert, transaction
 from courselib.grading.gradebook.grades import Grade
 from courselib.grading.gradebook.results import Gradebook
@@ -64,8 +64,7 @@ def split(
 def _to_be_marked(gradebook: Gradebook) -> list[Student]:
     """Those whose work counts for anyone who is not excused, also if its folder has gone."""
     roster = Roster.load(gradebook.assignment.course, gradebook.assignment.name)
-    known = set(map(inert, {*roster.students, *roster.withdrawn}))
-    everyone = roster.students | {id: Student(id) for id in gradebook.students() if id not in known}
+    everyone = scores.everyone(gradebook, roster)
     counting = {
         student.graded_as
         for id, student in everyone.items()

@@ -4,9 +4,8 @@ Each edit names the states that its marker has seen. If the gradebook holds anot
 has been there since, and the edit is a conflict and is not made.
 """
 
-import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -98,23 +97,12 @@ def _enter_mark(gradebook: Gradebook, cell: Cell, edit: MarkEdit) -> None:
 
     texts = "; ".join(item.text for item in rubric.applied(new.items))
     cause = (new.comment if cell.role is Role.TEST else texts) or "entered by a marker"
+    marked = replace(grade, manual=mark, extra_credit=new.extra, stale=False, comment=new.comment)
+    adjustment = (new.points or 0) if new.items else 0
     with log.attributed(db, edit.marker, cause):
-        db.execute(
-            "UPDATE grade SET manual_score = ?, extra_credit = ?, needs_manual_grade = ? "
-            "WHERE id = ?",
-            [mark, new.extra or None, mark is None and grade.auto is None, grade.id],
+        grades.save_mark(
+            db, replace(marked, items=new.items, adjustment=adjustment, marker=edit.marker)
         )
-    if grade.comment_id:
-        query = "UPDATE comment SET manual_comment = ? WHERE id = ?"
-        db.execute(query, [new.comment or None, grade.comment_id])
-    grades.annotate(
-        db,
-        grade,
-        items=json.dumps(new.items),
-        adjustment=new.points if new.items else None,
-        reason="" if grade.comment_id else new.comment,
-        marker=edit.marker,
-    )
     if new.comment != old.comment and (grade.comment_id or same_mark):
         what = f"comment on {cell.id}"
         comment = log.Change(grade.student, what, None, None, new.comment, edit.marker)

@@ -70,10 +70,8 @@ def receipt_view(gradebook: Gradebook, receipt: Receipt) -> Json:
 
 
 def students(gradebook: Gradebook) -> list[Json]:
-    course, name = gradebook.assignment.course, gradebook.assignment.name
-    roster = Roster.load(course, name)
-    found = scores.read_all(gradebook, roster, scores.submitted_digests(course, name, roster))
-    return list(map(_student, found))
+    roster = Roster.load(gradebook.assignment.course, gradebook.assignment.name)
+    return list(map(_student, scores.read_all(gradebook, roster)))
 
 
 def submission(gradebook: Gradebook, student: str) -> Json:

@@ -50,8 +50,7 @@ class GradedClass:
         self.roster = Roster.load(course, name)
         with open_graded(course, name) as gradebook:
             self.assignment: Assignment = gradebook.assignment
-            digests = scores.submitted_digests(course, name, self.roster)
-            found = scores.read_all(gradebook, self.roster, digests)
+            found = scores.read_all(gradebook, self.roster)
         self.scorecards = {inert(each.student): each for each in found}
 
 
