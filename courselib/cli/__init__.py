@@ -26,19 +26,17 @@ def _parser() -> argparse.ArgumentParser:
             text = module.__doc__ or ""
             command = commands.add_parser(found.name, help=text.split("\n")[0], description=text)
             module.add_arguments(command)
-            command.set_defaults(run=module.run, lenient=hasattr(module, "PASSES_ON_OPTIONS"))
+            command.set_defaults(run=module.run)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(
-            stream, io.TextIOWrapper
-        ):  # a name that the terminal cannot spell is no error
+    for stream in (sys.stdout, sys.stderr):  # a name that the terminal cannot spell is no error
+        if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     parser = _parser()
     args, unknown = parser.parse_known_args(argv)
-    if unknown and not args.lenient:
+    if unknown and "passed_on" not in args:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     args.passed_on = unknown
     try:

@@ -14,11 +14,10 @@ from courselib.course import Course, CourseError
 from courselib.runner import validate_button
 from courselib.working_copies import JUPYTER_CONFIG, lay_out_assignments
 
-PASSES_ON_OPTIONS = True
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "For example: course lab --no-browser --port 8899"
+    parser.set_defaults(passed_on=[])  # `main` puts the options that it does not know here
 
 
 def run(args: argparse.Namespace) -> None:

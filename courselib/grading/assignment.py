@@ -46,7 +46,7 @@ class Assignment:
         specimens = path.read_text(encoding="utf-8") if path.exists() else ""
         deciding = [(c.id, c.role, c.source, c.starter, c.points, c.runs) for c in cells]
         data, metadata = _files_digest(course, name), notebooks[0][1]
-        fingerprint = _digest(deciding, specimens, data, library_digest())
+        fingerprint = digest_of(deciding, specimens, data, library_digest())
         return cls(name, course, tuple(cells), metadata, specimens, fingerprint, notes, data)
 
     def with_role(self, *roles: Role) -> list[Cell]:
@@ -100,7 +100,7 @@ def hidden_files(course: Course, name: str) -> dict[str, Path]:
 
 def _files_digest(course: Course, name: str) -> str:
     folders = released_files(course, name), hidden_files(course, name)
-    return _digest([(list(files), _contents(files.values())) for files in folders])
+    return digest_of([(list(files), _contents(files.values())) for files in folders])
 
 
 def source_digest(course: Course, name: str) -> str:
@@ -113,7 +113,7 @@ def source_digest(course: Course, name: str) -> str:
         course.root / NBGRADER_CONFIG,
     ]
     named = name, [path.name for path in paths], course_seed(course)
-    return _digest(named, _contents(paths), _files_digest(course, name), library_digest())
+    return digest_of(named, _contents(paths), _files_digest(course, name), library_digest())
 
 
 @cache
@@ -123,6 +123,10 @@ def library_digest() -> str:
     It covers the whole package: a list of the files that can change a grade would go stale.
     """
     return folder_digest(Path(__file__).parent.parent, skip=["_course", "__pycache__"])
+
+
+def digest_of(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def _load_notebook(
@@ -165,7 +169,3 @@ def _not_ignored(course: Course, folder: Path) -> dict[str, Path]:
 
 def _contents(paths: Iterable[Path]) -> list[str]:
     return [hashlib.sha256(p.read_bytes()).hexdigest() if p.is_file() else "" for p in paths]
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()

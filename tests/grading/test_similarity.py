@@ -1,7 +1,8 @@
 import random
 import re
 
-from courselib.grading.similarity import Reader, library_functions, like_library, similar_students
+from courselib.grading.similarity.answers import Reader, library_functions
+from courselib.grading.similarity.matches import like_library, similar_students
 
 STARTER = '''def fit(x, tolerance=1e-9):
     """The estimate, by Newton's method."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from courselib.course import CourseError
+from courselib.grading.assignment import digest_of
 from courselib.grading.build import record
 from courselib.grading.build.dependencies import depended_on
 from courselib.grading.build.mutants import mutants
@@ -37,13 +38,13 @@ def prove(judge: Judge, earlier: Mapping[str, Any]) -> Record:
     notes, tried = [], []
     for notebook in assignment.notebooks:
         prover = _Prover(judge, notebook)
-        key = record.digest(basis, _code(prover.cells))
+        key = digest_of(basis, _code(prover.cells))
         proofs[key] = earlier[key] if key in earlier else prover.prove_notebook()
         notes += proofs[key]
         for answer, tests in prover.problems():
             own = prover.specimens(tests)
             cells = depended_on(prover.cells, [answer, *tests], [each.source for each in own])
-            key = record.digest(basis, answer.id, own, _code(cells))
+            key = digest_of(basis, answer.id, own, _code(cells))
             proofs[key] = earlier[key] if key in earlier else prover.prove_problem(answer, tests)
             tried += proofs[key]
         faults += prover.faults

@@ -9,7 +9,7 @@ from typing import Any
 
 from courselib.course import Course
 from courselib.files import write_atomically
-from courselib.grading.assignment import library_digest, source_digest
+from courselib.grading.assignment import digest_of, library_digest, source_digest
 from courselib.links import Contents
 from courselib.runner.limits import Limits
 from courselib.working_copies import files_in
@@ -50,17 +50,13 @@ def released(course: Course, name: str) -> dict[str, str]:
 
 def inputs_digest(course: Course, name: str, limits: Limits) -> str:
     cited = Contents.of(course.lectures).places
-    return digest(source_digest(course, name), cited, environment(limits))
+    return digest_of(source_digest(course, name), cited, environment(limits))
 
 
 def environment(limits: Limits) -> str:
     """What every proof rests on: the grader, its limits, and each package that is installed."""
     packages = sorted(path.name for each in sys.path for path in Path(each).glob("*.dist-info"))
-    return digest(library_digest(), limits, sys.version, packages)
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+    return digest_of(library_digest(), limits, sys.version, packages)
 
 
 def _path(course: Course, name: str) -> Path:

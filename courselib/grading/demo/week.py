@@ -10,7 +10,7 @@ from courselib.grading.demo import essays, homework, lms_files
 from courselib.grading.gradebook import grades, rubrics
 from courselib.grading.gradebook.results import open_graded
 from courselib.grading.marking import edits, saving
-from courselib.grading.similarity import Reader
+from courselib.grading.similarity.answers import Reader
 from courselib.grading.similarity.matches import MIN_RARE_RUNS
 from courselib.grading.specimens import model_answers, specimens
 

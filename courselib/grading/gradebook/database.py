@@ -16,6 +16,7 @@ from courselib.grading.gradebook import backups
 
 FORMAT = 2  # of the tables and the JSON in them; formatN.sql leads to format N
 NBGRADER_REVISION = "e43177bfe90b"  # its name for the tables in nbgrader.sql
+PAGE_STAMP = b'<meta name="made-from"'  # near the start of each of our feedback pages
 
 _LOOKALIKES = str.maketrans('<>"\\%', "＜＞＂＼％")
 
@@ -161,7 +162,7 @@ def _is_lost(course: Course) -> bool:
             if _format(db):
                 return False
     page = next(course.feedback.glob("*/*/*.html"), None)
-    return bool(backups.available(course) or (page and b'"made-from"' in page.read_bytes()))
+    return bool(backups.available(course) or (page and PAGE_STAMP in page.read_bytes()))
 
 
 def _tables(db: sqlite3.Connection) -> set[str]:

@@ -11,7 +11,7 @@ from courselib.grading.intake.attempts import Attempt, AttemptStore, is_newer
 from courselib.grading.intake.collection import Arrival, Collection
 from courselib.grading.intake.contents import Originals
 from courselib.grading.intake.history import Download, read_history, write_history
-from courselib.grading.intake.staging import StagedAttempt, stage
+from courselib.grading.intake.staging import StagedAttempt, keys_of, stage
 from courselib.grading.settings import Settings
 
 
@@ -67,8 +67,7 @@ def _compare(
 def _add_to_history(
     name: str, staged: dict[str, list[StagedAttempt]], collection: Collection, store: AttemptStore
 ) -> None:
-    keys = {student: [each.attempt.key for each in theirs] for student, theirs in staged.items()}
-    download = Download(name, f"{datetime.now():%Y-%m-%d %H:%M}", keys)
+    download = Download(name, f"{datetime.now():%Y-%m-%d %H:%M}", keys_of(staged))
     for student in collection.students(Arrival.REPLACED):
         if place := store.resting_place(student):
             download.before[student] = place.name

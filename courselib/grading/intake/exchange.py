@@ -4,7 +4,7 @@ from datetime import tzinfo
 from pathlib import Path
 
 from courselib.grading.intake.attempts import AttemptStore
-from courselib.grading.intake.times import read_timestamp
+from courselib.grading.intake.times import SECRET, read_timestamp
 
 COLLECTOR = 'c.ExchangeFactory.collect = "courselib.grading.plugin.exchange.Collect"'
 _DEFAULT_ROOT = "/usr/local/share/nbgrader/exchange"
@@ -36,5 +36,5 @@ def passed_over(store: AttemptStore, zone: tzinfo | None) -> set[str]:
 
 def same_submission(one: Path, other: Path) -> bool:
     """By the secret that nbgrader gives each, since the instructor may have corrected its time."""
-    secrets = [folder / "submission_secret.txt" for folder in (one, other)]
+    secrets = [folder / SECRET for folder in (one, other)]
     return all(map(Path.is_file, secrets)) and secrets[0].read_bytes() == secrets[1].read_bytes()

@@ -61,6 +61,10 @@ def stage(download: Path, store: AttemptStore, into: Collection) -> dict[str, li
     return staged
 
 
+def keys_of(staged: dict[str, list[StagedAttempt]]) -> dict[str, list[str]]:
+    return {student: [each.attempt.key for each in theirs] for student, theirs in staged.items()}
+
+
 def _parse_names(files: list[DownloadedFile], store: AttemptStore, into: Collection) -> ParsedNames:
     visible = [file for file in files if file.parts and not _is_sidecar(file)]
     into.lms, names = recognise(visible)

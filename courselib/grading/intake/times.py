@@ -8,9 +8,10 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil import parser
 
+from courselib.files import EXCHANGE_FILES
 from courselib.grading.table import decode
 
-TIMESTAMP = "timestamp.txt"
+TIMESTAMP, SECRET = EXCHANGE_FILES
 _ABBREVIATION = re.compile(
     r"(?i)(?P<clock>\d:\d\d[\d:.]*+(?: ?[ap]m)?+) \(?(?P<zone>[a-z]{3,5})\)?(?= \d{4}$|$)"
 )

@@ -10,7 +10,7 @@ from courselib.files import printable
 from courselib.grading.intake.attempts import REPLACED, Attempt, AttemptStore, is_newer, move
 from courselib.grading.intake.collection import Collection
 from courselib.grading.intake.history import Download, read_history, write_history
-from courselib.grading.intake.staging import stage
+from courselib.grading.intake.staging import keys_of, stage
 from courselib.grading.settings import Settings
 from courselib.grading.wording import counted, some
 
@@ -71,8 +71,7 @@ def _find(history: list[Download], which: str) -> Download | None:
 
 def _from_its_file(history: list[Download], path: Path, store: AttemptStore) -> Download:
     """For one that was renamed since, or collected before the history was kept."""
-    staged = stage(path, store, Collection()) if path.exists() else {}
-    keys = {student: [each.attempt.key for each in theirs] for student, theirs in staged.items()}
+    keys = keys_of(stage(path, store, Collection())) if path.exists() else {}
     if not keys or not all((store.root / s / theirs[-1]).is_dir() for s, theirs in keys.items()):
         raise CourseError(
             f"{path} is not a download that is collected for {store.assignment}: "

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from courselib.course import Course
 from courselib.files import printable, write_output
+from courselib.grading.gradebook.database import PAGE_STAMP
 from courselib.grading.intake.archive import ZIP_ERRORS, safe_name
 from courselib.grading.intake.attempts import Attempt, AttemptStore
 from courselib.grading.intake.layouts import Lms
@@ -116,7 +117,7 @@ def _holds_only_feedback(data: bytes) -> bool:
             return _holds_only_feedback(archive.read(name))
         with archive.open(name) as file:
             start = file.read(1000)
-        return GREETING.encode() in start or b'<meta name="made-from"' in start
+        return GREETING.encode() in start or PAGE_STAMP in start
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:

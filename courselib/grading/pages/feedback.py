@@ -10,17 +10,17 @@ from functools import cached_property
 from pathlib import Path
 
 from courselib.course import Course
-from courselib.files import EXCHANGE_FILES, write_atomically
+from courselib.files import write_atomically
 from courselib.grading.assignment import Assignment, Cell, Role
 from courselib.grading.gradebook import Scorecard, Status
+from courselib.grading.gradebook.database import PAGE_STAMP
+from courselib.grading.intake.times import SECRET, TIMESTAMP
 from courselib.grading.pages import autograded, rendering
 from courselib.notebook.sections import section_titles
 
 MAX_COPIES = 20  # of one student's page
 
-_TIMESTAMP, _SECRET = EXCHANGE_FILES
 _SENT = ".notebooks.json"  # remembered, since the work may later be replaced by hand
-_STAMP_NAME = b'"made-from"'
 _HEADING = re.compile(r"^ {0,3}#{1,6} +(.+)\n?", re.MULTILINE)
 
 
@@ -77,7 +77,7 @@ class FeedbackPages:
     def _page_names(self, folder: Path, submitted: Path) -> set[str]:
         """nbgrader's exchange returns a page under the name of each notebook that was sent."""
         sent = folder / _SENT
-        if (submitted / _SECRET).is_file():
+        if (submitted / SECRET).is_file():
             stems = sorted(path.stem for path in submitted.glob("*.ipynb"))[:MAX_COPIES]
             if not sent.is_file() or json.loads(sent.read_bytes()) != stems:
                 write_atomically(sent, json.dumps(stems).encode())
@@ -155,7 +155,7 @@ def _last_section(text: str) -> tuple[str, str]:
 
 
 def _our_pages(folder: Path) -> list[Path]:
-    return [page for page in folder.glob("*.html") if _STAMP_NAME in _head(page)]
+    return [page for page in folder.glob("*.html") if PAGE_STAMP in _head(page)]
 
 
 def _head(page: Path) -> bytes:
@@ -171,7 +171,7 @@ def _add_exchange_files(submitted: Path, folder: Path) -> None:
     Work placed by hand keeps those of the work that it replaced, or else gets a secret that nobody
     holds.
     """
-    for name, stand_in in ((_TIMESTAMP, ""), (_SECRET, secrets.token_hex())):
+    for name, stand_in in ((TIMESTAMP, ""), (SECRET, secrets.token_hex())):
         source, copy = submitted / name, folder / name
         if source.is_file() and not source.is_symlink():
             if not copy.is_file() or copy.read_bytes() != source.read_bytes():

@@ -16,13 +16,8 @@ from courselib.grading.pages.feedback import page_path
 from courselib.grading.pages.rendering import environment, utf8
 from courselib.grading.result import Problem
 from courselib.grading.roster.students import Roster
-from courselib.grading.similarity import (
-    Reader,
-    Resemblance,
-    library_functions,
-    like_library,
-    similar_students,
-)
+from courselib.grading.similarity.answers import Reader, library_functions
+from courselib.grading.similarity.matches import Resemblance, like_library, similar_students
 from courselib.notebook.repair import NOT_FOUND, SEE_OTHERS
 from courselib.notebook.sections import section_titles
 
@@ -44,9 +39,8 @@ class Difficulty:
     points: float
     mean: float | None
     outcomes: Counter[str]  # full, part, none, blank, unmarked
-    weakest: (
-        tuple[str, int] | None
-    )  # the aspect or rubric item that cost most students, and how many
+    # The aspect or rubric item that cost most students, and how many.
+    weakest: tuple[str, int] | None
 
 
 @dataclass(frozen=True)

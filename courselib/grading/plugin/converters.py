@@ -22,6 +22,11 @@ from courselib.grading.gradebook.results import open_gradebook
 from courselib.grading.pipeline import refresh
 
 
+def course_of(part: Any) -> Course:
+    """The course that an app, a converter or a handler of nbgrader's works in."""
+    return Course(Path(part.coursedir.root).resolve())
+
+
 def run_command(course: Course, *arguments: str) -> str:
     """In a process of its own, since formgrader's is a web server that lives for days."""
     done = subprocess.run(
@@ -41,7 +46,7 @@ class _Takeover(Exporter):
     def __init__(self, *, parent: BaseConverter, **options: Any) -> None:
         super().__init__(parent=parent, **options)
         self.converter = parent
-        self.course = Course(Path(parent.coursedir.root).resolve())
+        self.course = course_of(parent)
         parent.convert_notebooks = self._convert_all
 
     def convert(self, name: str) -> None:

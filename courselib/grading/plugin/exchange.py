@@ -6,11 +6,12 @@ from typing import Any
 
 from nbgrader.exchange.default import ExchangeCollect
 
-from courselib.course import Course, CourseError
+from courselib.course import CourseError
 from courselib.grading.gradebook.database import lock
 from courselib.grading.intake.attempts import AttemptStore
 from courselib.grading.intake.exchange import same_submission
 from courselib.grading.intake.times import read_timestamp
+from courselib.grading.plugin.converters import course_of
 from courselib.grading.settings import Settings
 
 
@@ -18,7 +19,7 @@ class Collect(ExchangeCollect):
     """nbgrader's own passes over a resubmission or, with --update, deletes what it replaces."""
 
     def copy_files(self) -> None:
-        course = Course(Path(self.coursedir.root).resolve())
+        course = course_of(self)
         store = AttemptStore(course, self.coursedir.assignment_id)
         try:
             self._zone = Settings.load(course).timezone

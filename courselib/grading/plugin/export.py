@@ -10,6 +10,7 @@ from courselib.course import Course, CourseError
 from courselib.files import write_output
 from courselib.grading.gradebook.database import inert, refuse_if_lost
 from courselib.grading.pipeline import refresh
+from courselib.grading.plugin.converters import course_of
 from courselib.grading.settings import Settings
 from courselib.grading.table import spreadsheet
 
@@ -23,7 +24,7 @@ class Export(ExportPlugin):
     """Unlike nbgrader's own, it leaves an unknown score empty, and ids and names stay text."""
 
     def export(self, gradebook: Gradebook) -> None:
-        course = Course(Path(self.parent.coursedir.root).resolve())
+        course = course_of(self.parent)
         wanted = [str(name) for name in self.assignment]
         names = [a.name for a in gradebook.assignments if a.num_submissions]
         path = Path(self.to or "grades.csv")

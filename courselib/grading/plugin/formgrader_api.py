@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from datetime import UTC
 from functools import cached_property, partial
-from pathlib import Path
 from statistics import mean
 from typing import Any
 
@@ -17,11 +16,11 @@ from courselib.grading.gradebook.recording import split_name
 from courselib.grading.gradebook.results import open_graded
 from courselib.grading.pages.rendering import points
 from courselib.grading.pipeline import refresh
-from courselib.grading.plugin.converters import run_command
+from courselib.grading.plugin.converters import course_of, run_command
 from courselib.grading.roster.students import Roster
 from courselib.grading.settings import Settings
 
-Row = dict[str, Any]
+Json = dict[str, Any]
 
 _COLUMNS = {"code_score": Role.TEST, "written_score": Role.WRITTEN, "task_score": Role.TASK}
 _NO_EXCHANGE = (
@@ -59,11 +58,15 @@ class CourseAPI(NbGraderAPI):
 
     @cached_property
     def course(self) -> Course:
-        return Course(Path(self.coursedir.root).resolve())
+        return course_of(self)
 
     @cached_property
     def _classes(self) -> dict[str, GradedClass | None]:
         return {}
+
+    @cached_property
+    def _all_graded(self) -> list[GradedClass]:
+        return list(filter(None, map(self.graded, self.get_source_assignments())))
 
     def graded(self, name: str) -> GradedClass | None:
         if name not in self._classes:
@@ -73,7 +76,7 @@ class CourseAPI(NbGraderAPI):
                 self._classes[name] = None
         return self._classes[name]
 
-    def get_assignment(self, assignment_id: str, released: Any = None) -> Row | None:
+    def get_assignment(self, assignment_id: str, released: Any = None) -> Json | None:
         row = super().get_assignment(assignment_id, released)
         if row and (due := Settings.load(self.course).of(assignment_id).due):
             shown = f"{due:%Y-%m-%d %H:%M %Z} (in course.toml)"
@@ -85,79 +88,76 @@ class CourseAPI(NbGraderAPI):
             row["average_score"] = mean(final) if final else 0
         return row
 
-    def get_submissions(self, assignment_id: str) -> list[Row]:
+    def get_submissions(self, assignment_id: str) -> list[Json]:
         if not (graded := self.graded(assignment_id)):
             return super().get_submissions(assignment_id)
         rows = (_submission(graded, each) for each in graded.scorecards.values())
         return [row for row in rows if row["submitted"]]
 
-    def get_submission(self, assignment_id: str, student_id: str, **known: Any) -> Row | None:
+    def get_submission(self, assignment_id: str, student_id: str, **known: Any) -> Json | None:
         graded = self.graded(assignment_id)
         if graded and (scorecard := graded.scorecards.get(inert(student_id))):
             return _submission(graded, scorecard)
         return super().get_submission(assignment_id, student_id, **known)
 
-    def get_students(self) -> list[Row]:
+    def get_students(self) -> list[Json]:
         rows = {inert(row["id"]): row for row in super().get_students()}
-        classes = list(filter(None, map(self.graded, self.get_source_assignments())))
-        for id in {id for graded in classes for id in graded.scorecards} - rows.keys():
+        for id in {id for graded in self._all_graded for id in graded.scorecards} - rows.keys():
             rows[id] = {"first_name": None, "last_name": None, "email": None}
         return [self._student(row | {"id": id}) for id, row in sorted(rows.items())]
 
-    def get_student(self, student_id: str, submitted: Any = None) -> Row | None:
+    def get_student(self, student_id: str, submitted: Any = None) -> Json | None:
         row = super().get_student(student_id, submitted)
         return row and self._student(row)
 
-    def get_notebook_submissions(self, assignment_id: str, notebook_id: str) -> list[Row]:
+    def get_notebook_submissions(self, assignment_id: str, notebook_id: str) -> list[Json]:
         rows = super().get_notebook_submissions(assignment_id, notebook_id)
         return [self._notebook(assignment_id, row["student"], row) for row in rows]
 
-    def get_student_notebook_submissions(self, student_id: str, assignment_id: str) -> list[Row]:
+    def get_student_notebook_submissions(self, student_id: str, assignment_id: str) -> list[Json]:
         graded = self.graded(assignment_id)
         scorecard = graded and graded.scorecards.get(student_id)
         whose = inert(scorecard.graded_as) if scorecard else student_id
         rows = super().get_student_notebook_submissions(whose, assignment_id)
         return [self._notebook(assignment_id, student_id, row) for row in rows]
 
-    def autograde(self, assignment_id: str, student_id: str, *options: Any) -> Row:
+    def autograde(self, assignment_id: str, student_id: str, *options: Any) -> Json:
         """nbgrader's own gives up on a folder that holds no notebook."""
         folders = self.course.submitted.glob("*/")
         id = next((each.name for each in folders if inert(each.name) == student_id), student_id)
         arguments = ("grade", "--force", f"--student={id}", "--", assignment_id)
         return _outcome(lambda: {"success": True, "log": run_command(self.course, *arguments)})
 
-    def generate_assignment(self, assignment_id: str, *options: Any) -> Row:
+    def generate_assignment(self, assignment_id: str, *options: Any) -> Json:
         return _outcome(partial(super().generate_assignment, assignment_id, *options))
 
-    def generate_feedback(self, assignment_id: str, *options: Any) -> Row:
+    def generate_feedback(self, assignment_id: str, *options: Any) -> Json:
         return _outcome(partial(super().generate_feedback, assignment_id, *options))
 
-    def release_assignment(self, assignment_id: str) -> Row:
+    def release_assignment(self, assignment_id: str) -> Json:
         return self._in_exchange(partial(super().release_assignment, assignment_id))
 
-    def unrelease(self, assignment_id: str) -> Row:
+    def unrelease(self, assignment_id: str) -> Json:
         return self._in_exchange(partial(super().unrelease, assignment_id))
 
-    def collect(self, assignment_id: str, update: bool = True) -> Row:
+    def collect(self, assignment_id: str, update: bool = True) -> Json:
         return self._in_exchange(partial(super().collect, assignment_id, update))
 
-    def release_feedback(self, assignment_id: str, student_id: str | None = None) -> Row:
-        def release() -> Row:
+    def release_feedback(self, assignment_id: str, student_id: str | None = None) -> Json:
+        def release() -> Json:
             refresh(self.course, assignment_id)
             return NbGraderAPI.release_feedback(self, assignment_id, student_id)
 
         return self._in_exchange(release)
 
-    def _in_exchange(self, job: Callable[[], Row]) -> Row:
+    def _in_exchange(self, job: Callable[[], Json]) -> Json:
         if not self.exchange_is_functional:
             return {"success": False, "log": _NO_EXCHANGE}
         return _outcome(job)
 
-    def _student(self, row: Row) -> Row:
-        classes = list(filter(None, map(self.graded, self.get_source_assignments())))
-        theirs = [
-            graded.scorecards[row["id"]] for graded in classes if row["id"] in graded.scorecards
-        ]
+    def _student(self, row: Json) -> Json:
+        classes = self._all_graded
+        theirs = [each for graded in classes if (each := graded.scorecards.get(row["id"]))]
         final = [each for each in theirs if each.score is not None]
         score, most = sum(each.score or 0 for each in final), sum(each.max_score for each in final)
         words = [f"{points(score)} / {points(most)}"] if final else []
@@ -167,7 +167,7 @@ class CourseAPI(NbGraderAPI):
             row = row | _name(name) | {"read_only": True}  # the roster's name would win
         return row | {"score": score, "max_score": most, "score_text": "; ".join(words) or "–"}
 
-    def _notebook(self, assignment_id: str, student_id: str, row: Row) -> Row:
+    def _notebook(self, assignment_id: str, student_id: str, row: Json) -> Json:
         graded = self.graded(assignment_id)
         if not graded or not (scorecard := graded.scorecards.get(student_id)):
             return row
@@ -177,7 +177,7 @@ class CourseAPI(NbGraderAPI):
         return row | {"score": scorecard.score or 0, "score_text": score_in_words(scorecard)}
 
 
-def _submission(graded: GradedClass, scorecard: Scorecard) -> Row:
+def _submission(graded: GradedClass, scorecard: Scorecard) -> Json:
     student = graded.roster.students.get(scorecard.student)
     time, submitted = student and student.time, scorecard.status is not Status.MISSING
     row = _name(scorecard.name) | {
@@ -200,12 +200,12 @@ def _submission(graded: GradedClass, scorecard: Scorecard) -> Row:
     return row
 
 
-def _name(name: str) -> Row:
+def _name(name: str) -> Json:
     last, first = split_name(inert(name)) if name else (None, None)
     return {"last_name": last, "first_name": first}
 
 
-def _outcome(job: Callable[[], Row]) -> Row:
+def _outcome(job: Callable[[], Json]) -> Json:
     """A failure that has been put into words needs no traceback."""
     try:
         outcome = job()

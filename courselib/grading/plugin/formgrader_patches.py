@@ -9,9 +9,9 @@ from nbgrader.api import Comment, Grade, MissingEntry
 from nbgrader.server_extensions.formgrader import apihandlers, base, handlers
 from tornado import web
 
-from courselib.course import Course
 from courselib.grading.gradebook import backups
 from courselib.grading.gradebook.database import inert
+from courselib.grading.plugin.converters import course_of
 from courselib.grading.plugin.formgrader_api import CourseAPI
 
 _LIVE_NOTEBOOK = re.compile(r'<a (?=[^>]*data-link=)[^>]*?(class="[\w-]+")[^>]*>')
@@ -67,7 +67,7 @@ def _guard(handler_class: Any, model: Any, finder: str, *fields: str) -> None:
         if handler.get_json_body().get("seen", now) != now:
             raise web.HTTPError(409)
         put(handler, id)
-        backups.back_up_soon(Course(Path(handler.coursedir.root).resolve()))
+        backups.back_up_soon(course_of(handler))
 
     model.to_dict = lambda row: to_dict(row) | {"seen": seen(row)}
     handler_class.put = guarded_put

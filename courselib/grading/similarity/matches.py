@@ -35,9 +35,8 @@ class SimilarPair:
     striking: bool = True
 
 
-Resemblance = list[
-    tuple[str, SimilarPair]
-]  # all between the same students, each with its problem's title
+# All the pairs between the same students, each with its problem's title.
+Resemblance = list[tuple[str, SimilarPair]]
 
 
 def similar_students(problems: Sequence[tuple[str, Answers]]) -> list[Resemblance]:
