@@ -90,3 +90,7 @@ def write_worksheet(course, rows, name="roster.csv"):
                 usual | {"Identifier": f"Participant {number}", "Full name": who} | cells
             )
     return course.root / name
+
+
+def missing(roster):
+    return [s for s in roster.students.values() if not roster.students[s.graded_as].submitted]

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -12,7 +13,18 @@ from courselib.grading.intake.layouts import Lms
 __all__ = ["HANDED_IN", "Person", "Upload", "write_download", "write_gradebook", "zipped"]
 
 
+@dataclass(frozen=True)
 class Person(blackboard.Person):
+    last: str = ""  # set it to give two people one name
+
+    @property
+    def last_name(self) -> str:
+        return self.last or super().last_name
+
+    @property
+    def email(self) -> str:
+        return f"{self.login}@example.edu"
+
     def id(self, lms: Lms, item: int = 1) -> str:
         """The id in a download, which becomes the folder's name. `item` numbers the assignment."""
         first = {Lms.CANVAS: 4100, Lms.MOODLE: 10_000 * item, Lms.BRIGHTSPACE: 202_000}

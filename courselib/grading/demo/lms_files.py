@@ -20,15 +20,11 @@ class Person:
     """Like a real student, they have a different id in each place."""
 
     number: int
-    last: str = ""  # set it to give two people one name
-
-    @property
-    def first_name(self) -> str:
-        return "Student"
+    first_name = "Student"
 
     @property
     def last_name(self) -> str:
-        return self.last or f"{self.number:02}"
+        return f"{self.number:02}"
 
     @property
     def name(self) -> str:
@@ -37,10 +33,6 @@ class Person:
     @property
     def login(self) -> str:
         return f"student{self.number:02}"
-
-    @property
-    def email(self) -> str:
-        return f"{self.login}@example.edu"
 
     @property
     def registry_id(self) -> str:

@@ -46,10 +46,6 @@ class Roster:
         withdrawn = (id for id in taken_back - with_work if not store.kept(id))
         return cls(students, list(map(printable, draft.notices)), frozenset(withdrawn))
 
-    @property
-    def missing(self) -> list[Student]:
-        return [s for s in self.students.values() if not self.students[s.graded_as].submitted]
-
 
 class _Draft:
     """A roster in the making."""

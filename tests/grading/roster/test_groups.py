@@ -10,6 +10,7 @@ from tests.grading.downloads import (
     THREE,
     TWO,
     configure,
+    missing,
     take,
     take_files,
     upload,
@@ -31,7 +32,7 @@ def test_one_members_work_counts_for_the_group_of_course_toml(course, lms):
     take(course, lms, [upload(TWO)])
     roster = Roster.load(course, NAME)
     assert [s.graded_as for s in roster.students.values() if s.group] == [TWO.id(lms)] * 2
-    assert [s.name for s in roster.missing] in (["Student 03"], ["03, Student"])
+    assert [s.name for s in missing(roster)] in (["Student 03"], ["03, Student"])
 
 
 def test_groups_may_come_from_canvas_group_file(course):
@@ -92,4 +93,4 @@ def test_a_moodle_groups_number_never_finds_a_participant(course):
     take_files(
         course, {f"{who}_assignsubmission_file/a.ipynb": b"x" for who in ("Alpha_12", "Bo Kim_13")}
     )
-    assert [student.name for student in Roster.load(course, NAME).missing] == ["Ann Lee"]
+    assert [student.name for student in missing(Roster.load(course, NAME))] == ["Ann Lee"]

@@ -16,6 +16,7 @@ from tests.grading.downloads import (
     THREE,
     TWO,
     configure,
+    missing,
     take,
     take_files,
     upload,
@@ -42,7 +43,7 @@ def test_the_roster_gives_names_and_shows_who_is_missing(course, download, roste
     take(course, download, [upload(ONE), upload(TWO)])
     list_class(course, roster, [ONE, TWO, THREE])
     loaded = load(course)
-    assert [student.id for student in loaded.missing] == [
+    assert [student.id for student in missing(loaded)] == [
         THREE.login if roster == Lms.BRIGHTSPACE else THREE.id(roster)
     ]
     assert loaded.students[TWO.id(download)].name in ("Student 02", "02, Student")
@@ -61,7 +62,7 @@ def test_someone_who_left_is_not_taken_for_a_namesake_who_stayed(course):
     take(course, Lms.CANVAS, [upload(Person(9, last="01")), upload(TWO)])
     list_class(course, Lms.CANVAS, [ONE, TWO])
     loaded = load(course)
-    assert [student.id for student in loaded.missing] == ["4101"]
+    assert [student.id for student in missing(loaded)] == ["4101"]
     assert loaded.notices[0].startswith("4109 (01student) matches nobody in roster.csv")
 
 
@@ -139,7 +140,7 @@ def test_an_nbgrader_course_has_its_students_dates_and_policy_where_nbgrader_put
         stamped(course, id, "2027-02-06 22:59:00.000000 UTC")
     loaded = load(course)
     assert [s.lateness.percent for s in loaded.students.values()] == [0, 0, 100, 0]
-    assert [s.name for s in loaded.missing] == ["absent, Student"]
+    assert [s.name for s in missing(loaded)] == ["absent, Student"]
 
 
 def test_the_long_day_when_clocks_go_back_is_one_day(course):
