@@ -61,10 +61,10 @@ class Rebuilt:
 
 
 def rebuild(cells: Sequence[Cell], handed: Sequence[SubmittedCell]) -> Rebuilt:
-    return _Builder(CellMatching(cells, handed)).build()
+    return _Rebuilder(CellMatching(cells, handed)).build()
 
 
-class _Builder:
+class _Rebuilder:
     """Gives each step a position among the submission's cells; halves fall between two."""
 
     def __init__(self, matching: CellMatching) -> None:

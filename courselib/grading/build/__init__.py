@@ -9,7 +9,7 @@ from courselib.course import Course, CourseError
 from courselib.grading.assignment import Assignment
 from courselib.grading.build import record, release
 from courselib.grading.build.leaks import check_files
-from courselib.grading.build.record import Record
+from courselib.grading.build.record import BuildRecord
 from courselib.grading.source.source_checks import check_source
 from courselib.runner.limits import Limits
 
@@ -17,7 +17,7 @@ from courselib.runner.limits import Limits
 @dataclass(frozen=True)
 class Built:
     name: str
-    record: Record
+    record: BuildRecord
     changed: bool  # whether the release was written anew
 
     def __str__(self) -> str:
@@ -56,7 +56,7 @@ def build(
 
 def _build(course: Course, name: str, limits: Limits, write: bool) -> Built | CourseError:
     try:
-        last = record.read(course, name) if write else Record()
+        last = record.read(course, name) if write else BuildRecord()
         inputs = record.inputs_digest(course, name, limits)
         contents, proved = _prove(Assignment.load(course, name), limits, last)
         changes = release.changes(course, name, contents, last.files)
@@ -80,7 +80,9 @@ def _build(course: Course, name: str, limits: Limits, write: bool) -> Built | Co
     return Built(name, proved, changed=bool(changes))
 
 
-def _prove(assignment: Assignment, limits: Limits, last: Record) -> tuple[dict[str, bytes], Record]:
+def _prove(
+    assignment: Assignment, limits: Limits, last: BuildRecord
+) -> tuple[dict[str, bytes], BuildRecord]:
     """The release's files by name, and what was proved of them."""
     # These take seconds to import, which a build with nothing to do is spared.
     from courselib.grading.build.proofs import prove

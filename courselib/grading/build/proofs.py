@@ -10,7 +10,7 @@ from courselib.grading.assignment import digest_of
 from courselib.grading.build import record
 from courselib.grading.build.dependencies import depended_on
 from courselib.grading.build.mutants import mutants
-from courselib.grading.build.record import Record
+from courselib.grading.build.record import BuildRecord
 from courselib.grading.engine.judge import Judge
 from courselib.grading.engine.runs import Work
 from courselib.grading.result import Result
@@ -29,7 +29,7 @@ EMPTY_ANSWERS += ["return (1.0, 1.0)", "raise ValueError"]
 MUTANT_SECONDS = 1  # a changed loop may never end
 
 
-def prove(judge: Judge, earlier: Mapping[str, Any]) -> Record:
+def prove(judge: Judge, earlier: Mapping[str, Any]) -> BuildRecord:
     """A proof in `earlier` stands, if nothing that it rests on has changed."""
     assignment, specimens = judge.assignment, judge.scorer.specimens
     basis = record.environment(judge.limits), assignment.files_digest
@@ -70,7 +70,7 @@ def prove(judge: Judge, earlier: Mapping[str, Any]) -> Record:
         )
     else:
         summary = f"{assignment.max_score:g} points, of which plain tests give {tested:g}"
-    return Record(summary=summary, notes=notes, survivors=survivors, proofs=proofs)
+    return BuildRecord(summary=summary, notes=notes, survivors=survivors, proofs=proofs)
 
 
 def _code(cells: Sequence[Cell]) -> list[tuple[object, ...]]:

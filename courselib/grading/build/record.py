@@ -16,7 +16,7 @@ from courselib.working_copies import files_in
 
 
 @dataclass(frozen=True)
-class Record:
+class BuildRecord:
     inputs: str = ""  # a hash of all that went into the build
     summary: str = ""
     notes: list[str] = field(default_factory=list)
@@ -32,14 +32,14 @@ class Record:
         return self.files.items() <= found.items() and found.keys() == {*self.files, *self.strays}
 
 
-def read(course: Course, name: str) -> Record:
+def read(course: Course, name: str) -> BuildRecord:
     try:
-        return Record(**json.loads(_path(course, name).read_bytes()))
+        return BuildRecord(**json.loads(_path(course, name).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):  # it only saves time
-        return Record()
+        return BuildRecord()
 
 
-def write(course: Course, name: str, record: Record) -> None:
+def write(course: Course, name: str, record: BuildRecord) -> None:
     write_atomically(_path(course, name), json.dumps(asdict(record)).encode())
 
 

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from courselib.checks.verdict import Verdict
 from courselib.course import Course, CourseError
@@ -12,6 +13,7 @@ from courselib.grading.assignment import Assignment
 from courselib.grading.gradebook import versions
 from courselib.grading.gradebook.database import connect, inert, refuse_if_lost
 from courselib.grading.result import Problem, Result, Written
+from courselib.notebook.repair import MAYBE_ELSEWHERE, NOT_FOUND
 
 
 @dataclass(frozen=True)
@@ -111,10 +113,16 @@ def encode(result: Result) -> str:
 
 
 def decode(text: str) -> Result:
-    fields = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(text).items()}
+    fields = json.loads(text)
+    fields |= {key: tuple(value) for key, value in fields.items() if isinstance(value, list)}
     fields["problems"] = tuple(
         Problem(**problem | {"verdict": Verdict.from_stored(problem["verdict"])})
         for problem in fields["problems"]
     )
-    fields["written"] = tuple(Written(**written) for written in fields["written"])
+    fields["written"] = tuple(map(_written, fields["written"]))
     return Result(**fields)
+
+
+def _written(fields: dict[str, Any]) -> Written:
+    is_blank = fields["text"].startswith((NOT_FOUND, MAYBE_ELSEWHERE))  # all that format 1 says
+    return Written(**{"cell_is_blank": is_blank} | fields)

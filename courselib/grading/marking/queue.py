@@ -13,7 +13,6 @@ from courselib.grading.marking import work
 from courselib.grading.marking.likeness import like_order
 from courselib.grading.result import Written
 from courselib.grading.roster.students import Roster, Student
-from courselib.notebook.repair import MAYBE_ELSEWHERE, NOT_FOUND
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def _to_be_marked(gradebook: Gradebook) -> list[Student]:
 
 def _identity(cell: Cell, written: Written | None, files: Sequence[str]) -> object:
     """None where the same words may stand for different work, as "see my scan" does."""
-    if not written or files or written.text.startswith((NOT_FOUND, MAYBE_ELSEWHERE)):
+    if not written or files or (written.cell_is_blank and written.answered):
         return None
     if cell.kind == "code":  # what it prints depends on the rest of the notebook
         return None

@@ -85,7 +85,9 @@ def log_table(changes: Sequence[Change]) -> str:
         (c.time, c.student, c.what, points(c.old), points(c.new), c.cause, c.marker)
         for c in changes
     ]
-    return _tabulate(rows, "time (UTC)|student|what|from|to|cause|marker", numbers=(3, 4))
+    return _tabulate(
+        rows, ["time (UTC)", "student", "what", "from", "to", "cause", "marker"], numbers=(3, 4)
+    )
 
 
 def _table(scorecards: Sequence[Scorecard]) -> str:
@@ -101,7 +103,8 @@ def _table(scorecards: Sequence[Scorecard]) -> str:
         )
         for s in scorecards
     ]
-    headers = f"student|tests|written|late|score / {points(scorecards[0].max_score)}|status"
+    most = points(scorecards[0].max_score)
+    headers = ["student", "tests", "written", "late", f"score / {most}", "status"]
     return _tabulate(rows, headers, numbers=(1, 2, 3, 4))
 
 
@@ -116,7 +119,8 @@ def _problem_table(scorecards: Sequence[Scorecard]) -> str:
         full = sum(score >= marks[0].points for score in scores)
         waiting = len(marks) - len(scores)
         rows.append((titles.get(id, id), points(marks[0].points), points(mean), full, waiting))
-    return _tabulate(rows, "problem|points|mean|full marks|to mark", (1, 2, 3, 4)) if rows else ""
+    headers = ["problem", "points", "mean", "full marks", "to mark"]
+    return _tabulate(rows, headers, (1, 2, 3, 4)) if rows else ""
 
 
 def _closing(summary: Summary) -> str:
@@ -148,8 +152,7 @@ def _list(title: str, items: Iterable[str]) -> str:
     return "\n".join([f"{title}:", *lines]) if lines else ""
 
 
-def _tabulate(rows: Sequence[Sequence[object]], headers: str, numbers: Sequence[int]) -> str:
-    names = headers.split("|")
+def _tabulate(rows: Sequence[Sequence[object]], names: list[str], numbers: Sequence[int]) -> str:
     cells = [[printable(str(value)) for value in row] for row in rows]
     align = ["right" if column in numbers else "left" for column in range(len(names))]
     return tabulate(cells, names, disable_numparse=True, colalign=align if rows else None)

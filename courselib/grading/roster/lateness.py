@@ -31,7 +31,7 @@ class Timing:
     lms_due: datetime | None = None  # the student's own due date there
 
 
-def judge(timing: Timing, due: datetime | None, policy: LatePolicy) -> Lateness:
+def assess(timing: Timing, due: datetime | None, policy: LatePolicy) -> Lateness:
     """A time that is in doubt withholds the score, if the score depends on it."""
     if due and timing.time:
         return lateness(timing.time, max(due, timing.lms_due or due), policy)

@@ -16,7 +16,7 @@ from courselib.grading.intake.layouts import Lms
 from courselib.grading.intake.times import TIMESTAMP, read_timestamp
 from courselib.grading.roster import groups, last_gradebook, worksheet
 from courselib.grading.roster.class_list import ClassList, Enrolment
-from courselib.grading.roster.lateness import Lateness, Timing, judge
+from courselib.grading.roster.lateness import Lateness, Timing, assess
 from courselib.grading.roster.matching import Identity, Matching, match, shares_ids, submitters
 from courselib.grading.roster.nbgrader_records import NbgraderRecords
 from courselib.grading.roster.student import Directory, Student
@@ -54,12 +54,12 @@ class _Draft:
         self.store, self.settings, self.own = store, settings, settings.of(store.assignment)
         path = self.own.roster or settings.roster
         self.class_list = ClassList.read(path) if path else None
-        self.records = NbgraderRecords.read(store.course, store.assignment)
+        self.nbgrader = NbgraderRecords.read(store.course, store.assignment)
         self.identities = submitters(store)
-        self.gradebook = last_gradebook.read(store)
-        self.gradebook_rows = (
-            groups.rows_by_submission(self.gradebook, self.identities, settings.students)[0]
-            if self.gradebook
+        self.into_file = last_gradebook.read(store)
+        self.into_rows = (
+            groups.rows_by_submission(self.into_file, self.identities, settings.students)[0]
+            if self.into_file
             else {}
         )
         self.declared = groups.declared_groups(self.own.groups)
@@ -87,7 +87,7 @@ class _Draft:
             name = printable((enrolment and enrolment.name) or identity.name)
             # Without a roster file, course.toml may still give the login that an extension uses.
             aliases = enrolment.aliases if enrolment else (told[id],) if id in told else ()
-            if len(rows := self.gradebook_rows.get(id, [])) == 1 and not enrolment:
+            if len(rows := self.into_rows.get(id, [])) == 1 and not enrolment:
                 aliases += rows[0].aliases
             self.students[id] = Student(
                 id, name, aliases=aliases, group=group, is_group=bool(group), identity=identity
@@ -117,7 +117,7 @@ class _Draft:
         # Where downloads were collected, it also holds ids that an LMS gave for one assignment.
         if course.solutions.name == "solutions" or any(course.root.glob("downloaded/*/*.csv")):
             return
-        for id, (name, email) in self.records.students.items():
+        for id, (name, email) in self.nbgrader.students.items():
             student = self.students.get(id) or Student(id, submitted=False)
             aliases = (*student.aliases, email) if email else student.aliases
             self.students[id] = replace(student, name=printable(name), aliases=aliases)
@@ -169,7 +169,7 @@ class _Draft:
         """The roster or the file given to --into, with the rows that speak of this work."""
         files = [
             (self.class_list, self._worksheet_rows(id)),
-            (self.gradebook, self.gradebook_rows.get(id, [])),
+            (self.into_file, self.into_rows.get(id, [])),
         ]
         lms = self.identities[id].lms
         sheets = [(f, rows) for f, rows in files if f and rows and f.lms == lms == Lms.MOODLE]
@@ -186,7 +186,7 @@ class _Draft:
         return [self.enrolments[id]] if id in self.enrolments else []
 
     def apply_due_dates(self) -> None:
-        due = self.own.due or self.records.due
+        due = self.own.due or self.nbgrader.due
         extensions = self._extensions()
         sharing = defaultdict(list)
         for student in self.students.values():
@@ -196,7 +196,7 @@ class _Draft:
             members, timing = sharing[id], self.timings[id]
             # One member's extension is the whole group's.
             extended = max((extensions[s.id] for s in members if s.id in extensions), default=None)
-            lateness = judge(timing, extended or due, self.settings.late)
+            lateness = assess(timing, extended or due, self.settings.late)
             if versions := self.undecided.get(members[0].group):
                 lateness = Lateness(
                     doubt=f"the group handed in different work as {some(versions)}: "
@@ -221,7 +221,7 @@ class _Draft:
             )
 
     def _extensions(self) -> dict[str, datetime]:
-        extensions = {} if self.own.due else dict(self.records.extensions)
+        extensions = {} if self.own.due else dict(self.nbgrader.extensions)
         directory = Directory(self.students.values() if self.own.extensions else ())
         members = {student.group: id for id, student in self.students.items()}
         for key, due in self.own.extensions.items():

@@ -34,7 +34,7 @@ class Misstatement:
 
 
 @dataclass(frozen=True)
-class _Mark:
+class _Label:
     """A heading, or points in brackets, or both."""
 
     cell: int
@@ -44,8 +44,8 @@ class _Mark:
 
 def misstatements(cells: Sequence[Cell]) -> list[Misstatement]:
     """Of one notebook."""
-    marks = list(_marks(cells))
-    found = [*_in_headings(cells, marks), *_in_parts(cells, marks)]
+    labels = list(_labels(cells))
+    found = [*_in_headings(cells, labels), *_in_parts(cells, labels)]
     found += [*_in_totals(cells), *_in_breakdowns(cells)]
     return [each for each in found if each.carried and not isclose(each.stated, each.carried)]
 
@@ -66,51 +66,51 @@ def _statements(cells: Sequence[Cell]) -> Iterator[tuple[int, str]]:
             yield place, cell.source
 
 
-def _marks(cells: Sequence[Cell]) -> Iterator[_Mark]:
+def _labels(cells: Sequence[Cell]) -> Iterator[_Label]:
     for place, text in _statements(cells):
         for found in _HEADING_OR_POINTS.finditer(text):
             if not found[0].lstrip().startswith("```"):
                 level = len(found["hashes"] or "") or _IN_TEXT
-                yield _Mark(place, level, _POINTS.search(text, *found.span()))
+                yield _Label(place, level, _POINTS.search(text, *found.span()))
 
 
-def _carried(cells: Sequence[Cell], start: _Mark, later: Sequence[_Mark]) -> float:
-    """The points from this mark to the next of its rank."""
-    end = next((mark.cell for mark in later if mark.level <= start.level), len(cells))
+def _carried(cells: Sequence[Cell], start: _Label, later: Sequence[_Label]) -> float:
+    """The points from this label to the next of its rank."""
+    end = next((label.cell for label in later if label.level <= start.level), len(cells))
     return sum(cell.points for cell in cells[start.cell : end])
 
 
-def _in_headings(cells: Sequence[Cell], marks: Sequence[_Mark]) -> Iterator[Misstatement]:
-    for at, mark in enumerate(marks):
-        if mark.points and mark.level < _IN_TEXT:
-            stated, later = float(mark.points[1]), marks[at + 1 :]
+def _in_headings(cells: Sequence[Cell], labels: Sequence[_Label]) -> Iterator[Misstatement]:
+    for at, label in enumerate(labels):
+        if label.points and label.level < _IN_TEXT:
+            stated, later = float(label.points[1]), labels[at + 1 :]
             scored = [each for each in later if each.points]
-            section = _carried(cells, mark, later)
+            section = _carried(cells, label, later)
             # Some authors let a problem run on under headings that state no points, and some start
             # the next under a lower heading, or in bold.
             others = (
-                _carried(cells, each, scored) for each in (mark, replace(mark, level=_IN_TEXT))
+                _carried(cells, each, scored) for each in (label, replace(label, level=_IN_TEXT))
             )
             readings = {section, *others} - {0}
             if not any(isclose(stated, reading) for reading in readings):
-                span = mark.points.span(1) if len(readings) == 1 else None
-                yield Misstatement(mark.cell, stated, section, span)
+                span = label.points.span(1) if len(readings) == 1 else None
+                yield Misstatement(label.cell, stated, section, span)
 
 
-def _in_parts(cells: Sequence[Cell], marks: Sequence[_Mark]) -> Iterator[Misstatement]:
+def _in_parts(cells: Sequence[Cell], labels: Sequence[_Label]) -> Iterator[Misstatement]:
     """Parts with no graded cell between them, as in (a) and (b) of one question, add up."""
 
     def question(at: int) -> tuple[int, int, bool]:
-        headings = sum(mark.level < _IN_TEXT for mark in marks[: at + 1])
-        graded = sum(cell.points > 0 for cell in cells[: marks[at].cell])
-        return headings, graded, marks[at].level == _IN_TEXT
+        headings = sum(label.level < _IN_TEXT for label in labels[: at + 1])
+        graded = sum(cell.points > 0 for cell in cells[: labels[at].cell])
+        return headings, graded, labels[at].level == _IN_TEXT
 
-    for (_, _, in_text), group in groupby(range(len(marks)), question):
+    for (_, _, in_text), group in groupby(range(len(labels)), question):
         places = list(group)
         if in_text:
-            stated = sum(float(found[1]) for at in places if (found := marks[at].points))
-            carried = _carried(cells, marks[places[0]], marks[places[-1] + 1 :])
-            yield Misstatement(marks[places[0]].cell, stated, carried, None)
+            stated = sum(float(found[1]) for at in places if (found := labels[at].points))
+            carried = _carried(cells, labels[places[0]], labels[places[-1] + 1 :])
+            yield Misstatement(labels[places[0]].cell, stated, carried, None)
 
 
 def _in_totals(cells: Sequence[Cell]) -> Iterator[Misstatement]:

@@ -30,7 +30,7 @@ class Slide:
 
 
 @dataclass(frozen=True)
-class Part:
+class _Shown:
     """One thing that a slide shows. `line` is where it stands in its cell, if it is from there."""
 
     html: str
@@ -80,7 +80,7 @@ class Outline:
 
         read_to(0)
         for entry in self._entries(cell):
-            parts = [self._part(cell, item) for item in entry.get("show", [])]
+            parts = [self._shown(cell, item) for item in entry.get("show", [])]
             if "title" in entry:
                 read_to(min((part.line for part in parts if part.line is not None), default=0))
                 self._start_slide(entry["title"])
@@ -104,28 +104,28 @@ class Outline:
         self.slides.append(Slide(to_inline_html(title), section, optional, [], self._waiting_notes))
         self._waiting_notes, self._has_slide = [], True
 
-    def _part(self, cell: NotebookNode, item: object) -> Part:
+    def _shown(self, cell: NotebookNode, item: object) -> _Shown:
         match item:
             case str(line):
-                return Part(_text(line))
+                return _Shown(_text(line))
             case {"block": str(words)}:
                 found = _holding(passages.blocks(cell.source), words, "block")
-                return Part(_text(found.text), found.line)
+                return _Shown(_text(found.text), found.line)
             case {"sentence": str(words)}:
                 found = _holding(passages.sentences(cell.source), words, "sentence")
-                return Part(_text(found.text), found.line)
+                return _Shown(_text(found.text), found.line)
             case {"formula": int(number)}:
                 found = _numbered(list(passages.formulas(cell.source)), number, "formula")
-                return Part(_step(rf"\[{escape(found.text)}\]"), found.line)
+                return _Shown(_step(rf"\[{escape(found.text)}\]"), found.line)
             case {"derivation": int(number)}:
                 found = _numbered(list(passages.formulas(cell.source)), number, "formula")
-                return Part(_derivation(found.text), found.line)
+                return _Shown(_derivation(found.text), found.line)
             case {"figure": int(number)}:
-                return Part(self._figure(_numbered(_pictures(cell), number, "figure")))
+                return _Shown(self._figure(_numbered(_pictures(cell), number, "figure")))
             case {"cell": "printed"}:
-                return Part(_step(f"<pre>{escape(_printed(cell))}</pre>"))
+                return _Shown(_step(f"<pre>{escape(_printed(cell))}</pre>"))
             case {"cell": "code"}:
-                return Part(_step(f"<pre>{escape(cell.source)}</pre>"))
+                return _Shown(_step(f"<pre>{escape(cell.source)}</pre>"))
         raise CourseError(f"a slide cannot show {item!r}; docs/lectures.md lists what it can.")
 
     def _figure(self, output: NotebookNode) -> str:
