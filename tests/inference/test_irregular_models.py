@@ -81,6 +81,15 @@ def test_a_hole_inside_the_bounds_is_filled_by_its_limit(logpdf):
     assert cl.lr_test(model, HOURS, {"xi": 0}).statistic == pytest.approx(expected, rel=1e-6)
 
 
+def test_a_hole_is_filled_all_along_a_grid():
+    model = cl.Model(
+        lambda x, xi, s: np.log((1 + xi * x / s) ** (-1 - 1 / xi) / s), {"xi": REAL, "s": POSITIVE}
+    )
+    scales = np.linspace(50, 200, 100)
+    grid = model.loglik(HOURS, xi=np.array([[0], [0.1]]), s=scales)
+    assert grid[0] == pytest.approx(cl.exponential.loglik(HOURS, rate=1 / scales))
+
+
 @pytest.mark.parametrize("bounds", [POSITIVE, REAL, (0, 1000), (None, 200)])
 def test_the_highest_hill_is_found_whatever_the_bounds(bounds):
     fit = cl.mle(cauchy(bounds), [90.5, 97.1, 89.6, 98.5, 130.9])

@@ -65,14 +65,17 @@ class Likelihood:
         """The same at many points, each a row of parameters. NaN where its formula fails."""
         return self.density.sums(points)
 
+    @np.errstate(all="ignore")
     def loglik_on_grid(self, points: Array) -> Array:
         """`loglik` at many points."""
-        with np.errstate(all="ignore"):
-            if not (self.searches and len(points)):
-                return np.fmax(self.logliks(points), -math.inf) if len(points) else np.empty(0)
-            heights = self.surface.heights(points)
-        for row in np.flatnonzero(((points == 0) | (points == 1)).any(axis=1))[:64]:
-            heights[row] = self.loglik(self.named(points[row]))
+        if not len(points):
+            return np.empty(0)
+        if not self.searches:
+            return np.fmax(self.logliks(points), -math.inf)
+        heights = self.surface.heights(points)
+        rows = np.flatnonzero(self.surface.may_divide_by_zero(points).any(axis=1))
+        if len(rows) and self.surface.fails(points[rows]):
+            heights[rows] = [self.loglik(self.named(point)) for point in points[rows]]
         self.require_working_density()
         return heights
 

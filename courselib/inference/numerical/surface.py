@@ -71,18 +71,22 @@ class Surface:
 
     def hole_at(self, theta: Array) -> int | None:
         """An entry at which the formula divides by zero, as (1 + a * z) ** (1 / a) does at 0."""
-        special = [j for j, value in enumerate(theta.tolist()) if value in (0, 1)]
-        special = [j for j in special if self.low[j] < theta[j] < self.high[j]]
-        if special and self._fails(theta):
-            for j in special:
-                if not self._fails(with_entry(theta, j, theta[j] + 1e-6)):
+        suspects = np.flatnonzero(self.may_divide_by_zero(theta)).tolist()
+        if suspects and self.fails(theta[None]):
+            for j in suspects:
+                if not self.fails(along_axis(theta, j, [theta[j] + 1e-6])):
                     return j
         return None
 
-    def _fails(self, theta: Array) -> bool:
+    def may_divide_by_zero(self, theta: Array) -> np.ndarray:
+        """Which entries are 0 or 1, the values at which formulas do, and off their bounds."""
+        return ((theta == 0) | (theta == 1)) & (self.low < theta) & (theta < self.high)
+
+    def fails(self, points: Array) -> bool:
+        """Whether the formula is NaN, or divides by zero, at any of the points."""
         try:
             with np.errstate(all="ignore", divide="raise"):
-                return math.isnan(self.function(theta[None]).item())
+                return bool(np.isnan(self.function(points)).any())
         except FloatingPointError:
             return True
 
