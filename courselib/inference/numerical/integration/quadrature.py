@@ -9,9 +9,10 @@ from courselib.inference.inputs import Array, ConvergenceError, UndefinedError
 
 LogPdf = Callable[[Array], Array]
 
-# Lobatto's rule would touch a singular end; Gauss's does not.
-NODES, WEIGHTS = np.polynomial.legendre.leggauss(12)
-NODES, WEIGHTS = (NODES + 1) / 2, WEIGHTS / 2
+# Lobatto's rule, on (0, 1). It has a node at each end, so no jump can hide there from it.
+LEGENDRE = np.polynomial.Legendre.basis(12)
+NODES = np.r_[-1, LEGENDRE.deriv().roots(), 1]
+NODES, WEIGHTS = (NODES + 1) / 2, 1 / (12 * 13 * LEGENDRE(NODES) ** 2)
 # Distances from a landmark: close together at everyday scales, and far apart beyond them.
 DISTANCES = 2.0 ** np.r_[-480:-64:32, -64:64:2, 64:481:32]
 NEGLIGIBLE = 50  # in log units
@@ -19,7 +20,7 @@ NO_MASS = "The data are impossible wherever the prior has mass."
 
 
 class Panels:
-    """Intervals on each of which Gauss's rule integrates exp(log_density - top) to ten digits.
+    """Intervals on each of which Lobatto's rule integrates exp(log_density - top) to ten digits.
 
     `landmarks` are places near which the density may have a narrow peak or a corner. The panels
     also serve for the density times a square, where that has an integral.
@@ -43,7 +44,7 @@ class Panels:
         self._refine(points[:-1][wanted], points[1:][wanted])
 
     def rule(self, left: Array, right: Array) -> tuple[Array, Array]:
-        """Gauss's nodes in each interval, and the mass that each node stands for."""
+        """The nodes in each interval, and the mass that each node stands for."""
         width = (right - left)[:, None]
         nodes = left[:, None] + width * NODES
         heights = self.log_density(nodes.ravel()).reshape(nodes.shape)
