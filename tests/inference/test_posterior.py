@@ -38,6 +38,30 @@ def test_an_improper_prior_is_given_as_a_function(log_prior):
     assert_same(cl.posterior(cl.poisson, [0, 2, 1], log_prior), stats.gamma(3.5, scale=1 / 3))
 
 
+@pytest.mark.parametrize(("low", "high"), [(0.5, 0.6), (0.601, 0.602), (0.01, 0.011), (0.1, 0.9)])
+def test_a_prior_function_may_have_a_narrow_support(low, high):
+    found = cl.posterior(cl.bernoulli, [1, 0, 1], lambda p: 0 if low < p < high else -math.inf)
+    area, moment = (np.diff(stats.beta(a, 2).cdf([low, high])).item() for a in (3, 4))
+    assert found.mean() == pytest.approx(0.6 * moment / area, rel=1e-9)
+
+
+def test_a_jump_in_the_prior_is_followed_wherever_it_falls():
+    for jump in np.random.default_rng(0).uniform(0.05, 0.95, 60):
+        found = cl.posterior(cl.bernoulli, [1, 0, 1], lambda p, at=jump: np.log(1 + 4 * (p < at)))
+        area, moment = (1 + 4 * stats.beta(a, 2).cdf(jump) for a in (3, 4))
+        assert found.mean() == pytest.approx(0.6 * moment / area, rel=1e-9)
+
+
+def test_a_prior_function_may_raise_an_error_where_it_underflows():
+    found = cl.posterior(cl.poisson, [0, 2, 1], lambda rate: math.log(math.exp(-2 * rate)))
+    assert_same(found, stats.gamma(4, scale=1 / 5))
+
+
+def test_a_prior_function_whose_support_is_not_found_is_named_as_the_cause():
+    with pytest.raises(ValueError, match="prior is zero at every value tried"):
+        cl.posterior(cl.bernoulli, [1, 0], lambda p: np.where(p == 0.3, 0, -np.inf))
+
+
 def test_a_posterior_that_starts_at_the_largest_observation_is_pareto():
     found = cl.posterior(cl.uniform, [1, 4.3, 2], stats.pareto(2))
     assert_same(found, stats.pareto(5, scale=4.3))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from courselib.inference.bayes.distribution import Posterior
-from courselib.inference.bayes.priors import as_priors, bounds_under
+from courselib.inference.bayes.priors import as_priors, bounds_under, edges_of_support, on_arrays
 from courselib.inference.inputs import Array, ConvergenceError, UndefinedError
 from courselib.inference.likelihood import Likelihood
 from courselib.inference.likelihood.estimate import Params
@@ -41,15 +41,18 @@ def posterior(model: Model, data: ArrayLike, prior: Any, fixed: Params | None = 
 
     if hasattr(getattr(prior, "dist", prior), "nnlf") and hasattr(prior, "pmf"):
         return _discrete_posterior(loglik, prior, *model.bounds[name])
-    if callable(prior) and not hasattr(prior, "logpdf"):
-        log_prior, (low, high), landmarks = _on_arrays(prior), model.bounds[name], [0.0]
-    else:
-        low, high = bounds_under(model, as_priors(model, {name: prior}))[name]
-        log_prior, landmarks = prior.logpdf, [float(prior.median())]
+    peaks = []
     with suppress(UndefinedError, ConvergenceError):
         top = likelihood.argmax(fixed)
-        landmarks += [each[name] for each in (top, *top.other_maxima[:8])]
-    trusted = _trusted_range(likelihood, point, position, landmarks[::-1])
+        peaks = [each[name] for each in (top, *top.other_maxima[:8])]
+    if callable(prior) and not hasattr(prior, "logpdf"):
+        log_prior, (low, high), centre = on_arrays(prior), model.bounds[name], 0.0
+        edges = edges_of_support(log_prior, low, high, [centre, *peaks[:1]])
+    else:
+        low, high = bounds_under(model, as_priors(model, {name: prior}))[name]
+        log_prior, centre, edges = prior.logpdf, float(prior.median()), []
+    trusted = _trusted_range(likelihood, point, position, [*peaks[::-1], centre])
+    landmarks = [centre, *peaks, *edges]
     return Posterior(lambda t: loglik(t.clip(*trusted)) + log_prior(t), low, high, landmarks)
 
 
@@ -104,13 +107,3 @@ def _discrete_posterior(
                 values=(values[weights > 0], weights[weights > 0] / weights.sum())
             )
     raise ConvergenceError("The posterior spreads over too many values: use a continuous prior.")
-
-
-def _on_arrays(function: Callable[[Any], Any]) -> Callable[[Array], Array]:
-    def on_array(values: Array) -> Array:
-        try:
-            return np.broadcast_to(function(values), values.shape)
-        except (TypeError, ValueError):  # It was written for one number, with `if` or math.log.
-            return np.array([function(value) for value in values], dtype=float)
-
-    return on_array
