@@ -65,7 +65,7 @@ class Fit:
         """The number of observations."""
         return self.likelihood.n
 
-    @property
+    @cached_property
     def free(self) -> tuple[str, ...]:
         """The parameters that were estimated."""
         return tuple(name for name in self.model.names if name not in self.fixed)

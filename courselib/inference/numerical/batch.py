@@ -216,14 +216,14 @@ def _ones(items: Any) -> Any:
 
 def _padded(item: Any, ndim: int) -> Any:
     """An array that broadcasts as the item would, after a first axis for the samples."""
-    if not isinstance(item, Batch):
-        return item
-    return item._values.reshape(len(item._values), *[1] * (ndim - item.ndim), *item.shape)
+    return item._values[:, *[None] * (ndim - item.ndim)] if isinstance(item, Batch) else item
 
 
 def _elementwise(function: Callable[..., Any], *items: Any) -> Any:
     ndims = [each.ndim if isinstance(each, Batch) else np.ndim(each) for each in items]
-    values = function(*(_padded(each, max(ndims)) for each in items))
+    values = function(*[_padded(each, max(ndims)) for each in items])
+    if values.ndim == 1:
+        return _wrap(values)
     arrays = [each for each, ndim in zip(items, ndims, strict=True) if ndim]
     # Lined up with anything but itself, a sample's order counts.
     if len({id(getattr(each, "_order", None)) for each in arrays}) == 1:
