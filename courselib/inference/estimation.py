@@ -37,6 +37,8 @@ def mle(
     fixed = {} if fixed is None else model.check(fixed)
     theta_hat = likelihood.argmax(fixed)  # loglik(theta_hat) >= loglik(theta) for every theta
     theta_hat.require_maximum()
+    if covariance == "sandwich":  # It reads the data later, and by then they may have changed.
+        likelihood.x = likelihood.x.copy()
     return Fit(dict(theta_hat), fixed, covariance, likelihood, theta_hat)
 
 

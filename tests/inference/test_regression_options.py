@@ -74,3 +74,10 @@ def test_grouped_and_single_trials_give_the_same_tests_even_under_separation():
         assert test(grouped, dead, {"x1": 0}).statistic == pytest.approx(expected.statistic)
     with pytest.raises(ValueError, match="more than their row's trials"):
         cl.mle(grouped, trials + 1)
+
+
+def test_the_sandwich_is_of_the_data_as_they_were_fitted():
+    x = np.random.default_rng(0).normal(5, 1, 20)
+    fit = cl.mle(cl.normal, x, covariance="sandwich")
+    x -= 5
+    assert fit.se["mu"] == pytest.approx(x.std() / 20**0.5)
