@@ -1,7 +1,7 @@
 """Maximum likelihood, and what the shape of the log-likelihood says about its precision."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -101,14 +101,21 @@ class Fit:
     def cov_root(self) -> Array:
         """A matrix F with cov = F @ F.T, which keeps digits that cov itself would lose."""
         root = self._derivatives.covariance_root()
-        if self.covariance == "information" or not self.free:
-            return root
-        if self.n <= len(self.free):
-            raise UndefinedError("The sandwich needs more observations than free parameters.")
-        scores = self.likelihood.observation_scores(self.estimate, self.free, root)
-        # Along `root` the scores are nearly uncorrelated, so squaring them loses no digits.
-        variances, axes = np.linalg.eigh(scores.T @ scores)
-        return root @ axes * np.sqrt(np.maximum(variances, 0))
+        return root @ self._meat_root if self.covariance == "sandwich" and self.free else root
+
+    def cov_root_of(self, changes: Callable[[Array], Array]) -> Array:
+        """The same for functions of the parameters, given how they change along any directions."""
+        if self.covariance == "sandwich":
+            span, meat = (
+                np.linalg.qr(changes(self._derivatives.covariance_root()).T).Q,
+                self._meat_root,
+            )
+            if np.linalg.svd(span.T @ meat, compute_uv=False).min() < 1e-6 * np.abs(meat).max():
+                raise UndefinedError(
+                    "The sandwich gives a variance of zero to what is tested, as it does when a "
+                    'group has one observation. Use covariance="information", or lr_test.'
+                )
+        return changes(self.cov_root)
 
     @property
     def cov(self) -> Array:
@@ -171,6 +178,17 @@ class Fit:
         if not self.free:
             return Derivatives(np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
         return self.likelihood.derivatives(self.estimate, self.free)
+
+    @cached_property
+    def _meat_root(self) -> Array:
+        """A root of the sum of u u', along directions in which J is the identity."""
+        if self.n <= len(self.free):
+            raise UndefinedError("The sandwich needs more observations than free parameters.")
+        directions = self._derivatives.covariance_root()
+        scores = self.likelihood.observation_scores(self.estimate, self.free, directions)
+        # Along these the scores are nearly uncorrelated, so squaring them loses no digits.
+        variances, axes = np.linalg.eigh(scores.T @ scores)
+        return axes * np.sqrt(np.maximum(variances, 0))
 
     def _require_free(self, name: str) -> None:
         self.model.require_names({name: None})

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -190,7 +190,7 @@ def as_null(model: Model, null: Hypothesis) -> Null:
 
 def gap_and_covariance(null: Null, fit: Fit) -> tuple[Array, Array]:
     """theta_hat - theta_0 and its covariance V, in units in which V is safe to invert."""
-    root = null.changes(fit.estimate, fit.free, fit.cov_root)
+    root = fit.cov_root_of(partial(null.changes, fit.estimate, fit.free))
     return decorrelated(null.gap(fit.estimate), root)
 
 

@@ -81,3 +81,13 @@ def test_the_sandwich_is_of_the_data_as_they_were_fitted():
     fit = cl.mle(cl.normal, x, covariance="sandwich")
     x -= 5
     assert fit.se["mu"] == pytest.approx(x.std() / 20**0.5)
+
+
+def test_a_sandwich_with_no_variance_gives_no_p_value():
+    model = cl.linear_regression(np.c_[np.ones(6), np.eye(6)[:, 4:]], ["const", "a", "b"])
+    y = [1, 2, 3, 5, 7, 9]
+    for null in ({"a": 0, "b": 0}, "a = b"):
+        with pytest.raises(cl.UndefinedError, match="variance of zero"):
+            cl.wald_test(model, y, null, covariance="sandwich")
+    one = cl.wald_test(model, y, {"a": 0}, covariance="sandwich")
+    assert one.statistic == pytest.approx((7 - 2.75) ** 2 / (np.var(y[:4]) / 4))
