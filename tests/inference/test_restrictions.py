@@ -91,3 +91,7 @@ def test_an_equation_in_one_parameter_is_its_value(test):
 def test_a_null_that_cannot_be_tested_is_explained(test, null, message):
     with pytest.raises(ValueError, match=message):
         test(cl.gamma, HOURS, null)
+
+
+def test_a_null_under_which_the_data_are_impossible_is_rejected():
+    assert cl.lr_test(cl.uniform, [1, 2, 3], "theta ** 2 = 4").statistic == np.inf

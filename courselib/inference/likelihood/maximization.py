@@ -72,10 +72,13 @@ class Search:
         with suppress(UndefinedError):
             if not full.no_maximum:
                 directions = likelihood.derivatives(full, self.names).covariance_root()
-        surface = self.whole.within(*lows_and_highs(full.limits(likelihood.model.bounds)))
-        top = likelihood.model.vector(full)
-        found = maximize_subject_to(surface, restriction, top, directions, likelihood.landmarks)
-        return self._estimate(found)
+        limits = full.limits(likelihood.model.bounds)
+        arguments = restriction, likelihood.model.vector(full), directions, likelihood.landmarks
+        if limits != likelihood.model.bounds:
+            with suppress(UndefinedError):  # The null may hold only where the data are impossible.
+                support = self.whole.within(*lows_and_highs(limits))
+                return self._estimate(maximize_subject_to(support, *arguments))
+        return self._estimate(maximize_subject_to(self.whole, *arguments))
 
     def _bound_at_hole(self, start: Params | None) -> None:
         """If the formula divides by zero at a held value, take its limit there from now on."""
