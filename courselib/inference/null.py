@@ -28,7 +28,6 @@ Equations: TypeAlias = str | Callable[..., Any]
 Hypothesis: TypeAlias = Params | Equations | Sequence[Equations]
 
 FUNCTIONS = {"log": np.log, "exp": np.exp, "sqrt": np.sqrt}
-TERMS = (ast.BinOp, ast.UnaryOp, ast.Call, ast.Name, ast.Constant, ast.Load)
 OPERATORS = (ast.UAdd, ast.USub, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
 
 
@@ -214,7 +213,7 @@ def _parse(model: Model, text: str) -> Callable[..., Any]:
         except SyntaxError:
             raise ValueError(help_) from None
         nodes = [node for side in sides for node in ast.walk(side)]
-        if len(sides) < 2 or not all(isinstance(node, TERMS + OPERATORS) for node in nodes):
+        if len(sides) < 2 or not all(map(_is_arithmetic, nodes)):
             raise ValueError(help_)
         differences += [ast.BinOp(side, ast.Sub(), sides[-1]) for side in sides[:-1]]
     body = ast.Tuple(differences, ast.Load())
@@ -224,3 +223,11 @@ def _parse(model: Model, text: str) -> Callable[..., Any]:
     return eval(
         f"lambda {', '.join(names)}: {ast.unparse(body)}", {"__builtins__": {}, **FUNCTIONS}
     )
+
+
+def _is_arithmetic(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):  # Python reads 2(a + b) as a call.
+        return ast.unparse(node.func) in FUNCTIONS
+    if isinstance(node, ast.Constant):
+        return isinstance(node.value, int | float)
+    return isinstance(node, (ast.BinOp, ast.UnaryOp, ast.Name, ast.Load, *OPERATORS))

@@ -95,3 +95,9 @@ def test_a_null_that_cannot_be_tested_is_explained(test, null, message):
 
 def test_a_null_under_which_the_data_are_impossible_is_rejected():
     assert cl.lr_test(cl.uniform, [1, 2, 3], "theta ** 2 = 4").statistic == np.inf
+
+
+@pytest.mark.parametrize("null", ["2(mu + sigma2) = 1", "mu(2) = 1", "mu = 'a'"])
+def test_an_equation_that_is_python_but_not_arithmetic_is_explained(null):
+    with pytest.raises(ValueError, match="must be equations"):
+        cl.lr_test(cl.normal, [1, 2, 4], null)
