@@ -146,8 +146,13 @@ class SlopeAtNull:
         if expected is None and information == "expected":
             raise UndefinedError(NO_EXPECTED_INFORMATION.format(model.name))
         self.method = "Score test" if expected else "Score test (observed information)"
-        at_null = expected or likelihood.derivatives(theta_0, free)
-        at_null.require_invertible()
+        try:
+            at_null = expected or likelihood.derivatives(theta_0, free)
+            at_null.require_invertible()
+        except UndefinedError as error:
+            if expected or information or not likelihood.searches:
+                raise
+            raise UndefinedError(f"{error} Or give the Model a fisher=.") from None
         # Nor is a slope that leads out of the parameter space.
         inward = np.zeros(len(free))
         for name in set(free) & set(stopped):

@@ -203,6 +203,17 @@ def test_a_corner_is_found_but_has_no_standard_error(rng, n, unit):
         fit.wald_interval("a")
 
 
+def test_the_score_test_of_a_laplace_location_asks_for_fisher_and_is_then_the_sign_test():
+    def logpdf(x, a, b):
+        return -abs(x - a) / b - np.log(2 * b)
+
+    x, bounds = np.random.default_rng(0).laplace(3, 2, 15), {"a": REAL, "b": POSITIVE}
+    with pytest.raises(cl.UndefinedError, match="fisher="):
+        cl.score_test(cl.Model(logpdf, bounds), x, {"a": 2.8})
+    laplace = cl.Model(logpdf, bounds, fisher=lambda a, b: np.eye(2) / b**2)
+    assert cl.score_test(laplace, x, {"a": 2.8}).z == close(np.sign(x - 2.8).sum() / math.sqrt(15))
+
+
 def test_the_higher_of_two_hills_is_found():
     cauchy = cl.Model(lambda x, mu: -np.log1p((x - mu) ** 2), {"mu": REAL})
     x, grid = [-30.0, -29.0, 20.0, 20.5, 21.0], np.linspace(-40, 40, 801)
