@@ -1,17 +1,17 @@
 """Chooses the likely causes of a function's failures, from the surest kind to the most general."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from courselib.checks.cases import Call, Input
+from courselib.checks.cases import Call, Input, Probe
 from courselib.checks.expected import Near, Raised, describe
 from courselib.checks.feedback import form, relations, tails
 from courselib.checks.feedback.inspection import experiments
-from courselib.checks.feedback.inspection.search import FULL_BUDGET, QUICK_BUDGET, Found, find_slips
+from courselib.checks.feedback.inspection.search import BRIEF, GLANCE, THOROUGH, Effort, find_slips
 from courselib.checks.feedback.inspection.slips import Slip
 from courselib.checks.feedback.inspection.source import Outline
 from courselib.checks.feedback.items import Item, Names, Place, is_telling, items, listed
@@ -65,7 +65,7 @@ class Diagnosis:
         if not causes or causes[0] not in [symptoms.mistake for symptoms in known]:
             return []
         has_error = self.outline.raises or any(map(_has_answer, self.failures))
-        slips = self._slips(self.failures, QUICK_BUDGET) if has_error else []
+        slips = self._slips(self.failures, GLANCE) if has_error else []
         return [
             slip.message for slip in slips[:1] if all(slip.message not in m.message for m in causes)
         ]
@@ -76,9 +76,9 @@ class Diagnosis:
             first
         )
         what = replace(what, message=f"{first.trial.case.hint} {what.message}".strip())
-        slips = self._slips(failures, QUICK_BUDGET) if self.outline.raises else []
+        slips = self._slips(failures, GLANCE) if self.outline.raises else []
         # A right guard can fail through the other fault, and an edit of it only make up for that.
-        sure = (Slip.NOT_RAISED.value[0], Slip.LOGIC.value[0])
+        sure = (Slip.NOT_RAISED.title, Slip.LOGIC.title)
         slips = [slip for slip in slips if alone or slip.name in sure]
         return [_joined(what, slips[0]) if slips else what]
 
@@ -91,20 +91,18 @@ class Diagnosis:
         else:
             what = form.of_answer(first, self.names) or relations.swapped(failures, self.names)
         related = {} if what else self._relations(fitted=not self._is_special(first))
-        if slips := self._slips(failures, FULL_BUDGET):
-            causes: list[Mistake] = []
-            for slip in slips:
-                own = [related.pop(place) for place in list(related) if place in slip.places]
-                how = what or next(iter(own), None) or (None if causes else self._wrong_item())
-                causes.append(_joined(how, slip))
-                what = None
-            return causes
+        how = what or next(iter(related.values()), None)
+        passes_others = any(r.passed and is_telling(r.trial.expected) for r in self.results)
+        # What a probe saw tells less than an error or a relation does.
+        effort = BRIEF if how and not isinstance(first.trial.case, Probe) else THOROUGH
+        if slips := self._slips(failures, effort):
+            return [_joined(how or self._wrong_item(), slips[0]), *slips[1:]]
         if related:
             return list(related.values())
-        passes_others = any(r.passed and is_telling(r.trial.expected) for r in self.results)
-        tried = self._ask(experiments.experiment, first.trial, passes_others)
-        if cause := next(iter(tried), what):
-            return [self._in_special_case(cause, first)]
+        if tried := self._ask(experiments.experiment, first.trial, passes_others):
+            return [self._in_special_case(_joined(what, tried[0]), first)]
+        if what:
+            return [self._in_special_case(what, first)]
         last_resort = self._unused_argument() or self._special_case(failures) or self._wrong_item()
         return [last_resort] if last_resort else []
 
@@ -183,29 +181,25 @@ class Diagnosis:
             return Mistake(f"wrong for {only[0]}", f"{text} Here {said}.")
         return None
 
-    def _slips(self, failures: list[TrialResult], budget: int) -> list[Found]:
-        tried = [r for r in self.results if not r.trial.is_timed and not r.raised(Stopped)]
-        targets = [place for place, result in enumerate(tried) if result in failures]
-        if self.work.draws or not targets:
+    def _slips(self, failures: list[TrialResult], effort: Effort) -> list[Mistake]:
+        failing = [r.trial for r in failures if not r.trial.is_timed and not r.raised(Stopped)]
+        passing = [r.trial for r in self.results if r.passed and not r.trial.is_timed]
+        if self.work.draws or not failing:
             return []
-        trials = [result.trial for result in tried]
-        return list(self._reported(find_slips, trials, targets, budget))
+        return self._ask(find_slips, failing, passing, effort)
 
     def _ask(self, function: Any, *args: Any) -> list[Mistake]:
-        return [Mistake(found.name, found.message) for found in self._reported(function, *args)]
-
-    def _reported(self, function: Any, *args: Any) -> Iterator[Found]:
         """Run a step beside the student's code, whose process may send back anything."""
         replies = ask(self.work.subject, function, self.work.name, *args)
+        found = []
         for reply in replies[:MAX_CAUSES] if isinstance(replies, list) else ():
             match reply:
-                case [str(name), str(text), places]:
-                    places = places if isinstance(places, list) else []
-                    places = [place for place in places if isinstance(place, int | str | None)]
-                    yield Found(as_text(name, 80), as_text(text, 600), places)
+                case [str(name), str(text), _]:
+                    found.append(Mistake(as_text(name, 80), as_text(text, 600)))
+        return found
 
 
-def _joined(what: Mistake | None, slip: Found) -> Mistake:
+def _joined(what: Mistake | None, slip: Mistake) -> Mistake:
     """What is wrong and where, as one cause."""
     return Mistake(slip.name, f"{what.message} {slip.message}" if what else slip.message)
 

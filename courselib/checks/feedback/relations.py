@@ -96,8 +96,8 @@ def relation(
         quantities = {item: _quantities(item, parameters) for item in wrong}
         others = _fitted(wrong, quantities) if fitted else ()
         for each in (*_PLAIN, *_roundings(wrong), *others, *_orders(wrong)):
-            hits = [item for item in wrong if _holds(each, item, quantities[item])]
-            if _is_beyond_chance(each, hits, wrong):
+            hits = _hits(each, quantities)
+            if hits and _is_beyond_chance(each, hits, wrong):
                 where = (
                     "Your" if len(hits) == len(wrong) else "In most of the failing examples, your"
                 )
@@ -118,14 +118,30 @@ def _is_finite(item: Item) -> bool:
     return got is not None and got.size > 0 and bool(np.isfinite([got, item.expected.value]).all())
 
 
+def _hits(relation: Relation, wrong: dict[Item, Quantities]) -> list[Item]:
+    """The items for which it holds, or none if those are too few."""
+    # A second slip may hide a plain relation in some examples. One that was fitted to the
+    # examples has had too many chances to be let off any.
+    spare = int(0.4 * len(wrong)) if relation.examples == 1 else 0
+    hits = []
+    for item, quantities in wrong.items():
+        if _holds(relation, item, quantities):
+            hits.append(item)
+        elif (spare := spare - 1) < 0:
+            return []
+    return hits
+
+
 def _holds(relation: Relation, item: Item, quantities: Quantities) -> bool:
     near = item.expected
     try:
-        ends = np.array([relation.of(end, quantities) for end in (near.low, near.value, near.high)])
+        middle, got = relation.of(near.value, quantities), item.numbers
     except KeyError:
         return False
-    low, high, got = ends.min(axis=0), ends.max(axis=0), item.numbers
-    slack = 1e-10 * np.abs(ends[1])
+    if not abs(middle.flat[0] - got.flat[0]) <= 0.11 * abs(got.flat[0]) + 2e-7:
+        return False  # as most do, and this is far quicker than the test below
+    ends = [relation.of(near.low, quantities), middle, relation.of(near.high, quantities)]
+    low, high, slack = np.min(ends, axis=0), np.max(ends, axis=0), 1e-10 * np.abs(middle)
     # A range so wide that it would hold anything is no evidence.
     sharp = high - low <= 0.1 * np.abs(got) + 1e-7
     return bool(np.all((low - slack <= got) & (got <= high + slack) & sharp))
@@ -140,7 +156,7 @@ def _is_beyond_chance(relation: Relation, hits: Sequence[Item], wrong: Sequence[
     needed = relation.examples + 1 if is_loose and relation.examples > 1 else relation.examples
     if len(hits) == len(wrong):
         return len(telling) >= needed or len(distinct) > needed
-    return len(telling) > needed and len(hits) >= 0.6 * len(wrong)
+    return len(telling) > needed
 
 
 def _carries_digits(item: Item) -> bool:

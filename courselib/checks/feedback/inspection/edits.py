@@ -3,14 +3,11 @@
 import ast
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 from courselib.checks.feedback.inspection.slips import Slip
-from courselib.checks.feedback.inspection.syntax import Syntax, called
-
-NUMPY = "__numpy__"  # an edit finds NumPy under this name, whatever the student calls it
+from courselib.checks.feedback.inspection.syntax import NUMPY, Kind, Syntax, called
 
 
 class Edit(NamedTuple):
@@ -25,33 +22,23 @@ _SYMBOLS: dict[type, str] = {
     **{ast.MatMult: "@", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.Mod: "%"},
     **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
 }
-_OTHER_OPERATORS = {"+": "-*", "-": "+/", "*": "/+@", "/": "*-", "@": "*", "&": "|", "|": "&"}
-_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_OTHER_OPERATORS = {"+": "-", "-": "+", "*": "/@", "/": "*", "@": "*", "&": "|", "|": "&"}
+_OTHER_COMPARISONS = {
+    **{"<": ("<=", ">"), "<=": ("<", ">=", "=="), "==": ("!=", "<=", ">=")},
+    **{">": (">=", "<"), ">=": (">", "<=", "=="), "!=": ("==",)},
+}
 # Functions that are taken for one another.
-_FAMILIES = (
-    "sum mean median prod",
-    "sum max",
-    "min max",
-    "minimum maximum",
-    "argmin argmax",
-    "any all",
-    "var std",
-    "sqrt square",
-    "floor ceil",
-    "log log10 log2 log1p exp",
-    "sf cdf pdf",
-    "sf cdf pmf",
-    "ppf isf cdf",
-    "pdf logpdf",
-    "pmf logpmf",
-    "gamma gammaln digamma",
-    "expit logit exp",
-    "zeros ones",
-    "zeros_like ones_like",
-    "dot outer",
-    "comb perm",
-    "combinations_with_replacement combinations",
+_CONFUSED = (
+    *("sum mean", "mean median", "min max", "minimum maximum", "argmin argmax", "var std"),
+    *("sqrt square", "floor ceil", "log log1p", "sf cdf", "ppf isf", "expit logit", "dot outer"),
+    *("zeros ones", "zeros_like ones_like", "comb perm"),
 )
+# Functions that are written where another is meant.
+_MEANT = {
+    **{"log10": "log", "log2": "log", "pdf": "logpdf sf", "pmf": "logpmf sf", "prod": "sum"},
+    **{"gamma": "gammaln", "gammaln": "digamma", "max": "sum", "cdf": "ppf"},
+    "combinations_with_replacement": "combinations",
+}
 _ROUNDING = {"round", "around", "int", "floor", "ceil", "rint", "trunc"}
 _OPTIONS = {
     **dict.fromkeys(("var", "std", "cov"), ("ddof=1",)),
@@ -64,19 +51,25 @@ _OPTIONS = {
     "isclose": ("atol=0",),
     "fit": ("floc=0",),
 }
-_WRAPPINGS = (
+# Steps that are left out: of a whole value only, and of any part of a formula.
+_LAST_STEPS = (
     (Slip.SIGN, "-{}"),
     (Slip.FACTOR, "2 * {}"),
     (Slip.FACTOR, "{} / 2"),
+    (Slip.POWER, "{} ** 0.5"),
+    (Slip.POWER, "{} ** 2"),
+    (Slip.SCALE, NUMPY + ".exp({})"),
+    (Slip.SCALE, NUMPY + ".log({})"),
+    (Slip.RECIPROCAL, "1 / {}"),
+    (Slip.COMPLEMENT, "1 - {}"),
+)
+_STEPS = (
+    (Slip.ABSOLUTE, "abs({})"),
     (Slip.OFF_BY_ONE, "{} - 1"),
     (Slip.OFF_BY_ONE, "{} + 1"),
     (Slip.POWER, "{} ** 0.5"),
     (Slip.POWER, "{} ** 2"),
-    (Slip.ABSOLUTE, "abs({})"),
     (Slip.SCALE, NUMPY + ".log({})"),
-    (Slip.SCALE, NUMPY + ".exp({})"),
-    (Slip.RECIPROCAL, "1 / {}"),
-    (Slip.COMPLEMENT, "1 - {}"),
     (Slip.SUM, NUMPY + ".sum({})"),
 )
 _LOOPS = (ast.For, ast.While)
@@ -85,39 +78,27 @@ Change = tuple[Slip, Any, str]  # a node, and the text to put in its place
 
 
 class Editor(Syntax):
-    """Each public method gives one family of edits."""
-
-    def structural(self) -> Iterator[Edit]:
-        """Slips of Python rather than of mathematics. Each is rare, so all are tried first."""
+    def of_python(self) -> Iterator[Edit]:
+        """Slips in the use of the language, and in conditions. There are few to try."""
         for node in self._nodes:
             if isinstance(node, ast.stmt):
                 yield from self._moves(node)
-        yield from self._edits(self._misuses)
+        yield from self._edits(self._misuses, self._conditions)
 
-    def conditions(self) -> Iterator[Edit]:
-        return self._edits(self._conditions)
-
-    def substitutions(self) -> Iterator[Edit]:
-        for changes in (
+    def of_mathematics(self) -> Iterator[Edit]:
+        """Slips in a formula, in the order of their chance to be the one."""
+        return self._edits(
             self._operators,
-            self._calls,
+            self._orders,
             self._constants,
+            self._calls,
             self._extra_terms,
             self._counts,
-        ):
-            yield from self._edits(changes)
-
-    def removals(self) -> Iterator[Edit]:
-        for changes in (self._variables, self._orders, self._removals):
-            yield from self._edits(changes)
-
-    def insertions(self) -> Iterator[Edit]:
-        """Whole values first, as that is where a step is most often forgotten."""
-        for whole in (True, False):
-            yield from self._edits(partial(self._wrappings, whole=whole))
-
-    def additions(self) -> Iterator[Edit]:
-        return self._edits(self._terms)
+            self._variables,
+            self._removals,
+            self._last_steps,
+            self._steps,
+        )
 
     def _misuses(self, node: ast.AST) -> Iterator[Change]:
         code = self._code
@@ -132,8 +113,8 @@ class Editor(Syntax):
                 yield Slip.ROUNDS, node, code(value)
             case ast.Call(ast.Attribute(value, "round")):
                 yield Slip.ROUNDS, node, code(value)
-            case ast.Name(name, ast.Load()) if self._is_outside(name, node):
-                yield from ((Slip.GLOBAL, node, other) for other in self._in_scope(node))
+            case ast.Name(name, ast.Load()) if kinds := self._outside_kinds(name):
+                yield from ((Slip.GLOBAL, node, other) for other in self._of_kind(kinds, node))
             case ast.Break() | ast.Return() | ast.Raise() if self._enclosing(node, _LOOPS):
                 yield Slip.STOPS_EARLY, node, "continue"
             case ast.Assign([ast.Name(name)], value) if self._enclosing(node, _LOOPS):
@@ -191,7 +172,7 @@ class Editor(Syntax):
         code = self._code
         match node:
             case ast.Compare(left, [op], [right]) if type(op) in _SYMBOLS:
-                for symbol in _COMPARISONS:
+                for symbol in _OTHER_COMPARISONS[_SYMBOLS[type(op)]]:
                     yield Slip.COMPARISON, node, f"({code(left)}) {symbol} ({code(right)})"
             case ast.BoolOp(op, values):
                 word = " or " if isinstance(op, ast.And) else " and "
@@ -256,10 +237,14 @@ class Editor(Syntax):
         if not isinstance(node, ast.Call):
             return
         code, name, function = self._code, called(node), node.func
-        stem = f"{NUMPY}." if isinstance(function, ast.Name) else code(function)[: -len(name)]
-        for family in map(str.split, _FAMILIES):
-            for other in family if name in family else ():
-                yield Slip.FUNCTION, function, stem + other
+        is_bare = isinstance(function, ast.Name) and name not in ("min", "max")
+        stem = f"{NUMPY}." if is_bare else code(function).removesuffix(name)
+        alike = [pair for pair in _CONFUSED if name in pair.split()]
+        for other in " ".join([*alike, _MEANT.get(name, "")]).split():
+            yield Slip.FUNCTION, function, stem + other
+        for argument in node.args[:1]:
+            if isinstance(argument, ast.Name) and Kind.NUMBER in self.kinds.get(argument.id, ()):
+                yield Slip.ABSOLUTE, argument, f"abs({argument.id})"
         arguments = [code(argument) for argument in (*node.args, *node.keywords)]
         variants = [[*arguments, option] for option in _OPTIONS.get(name, ())]
         for place, keyword in enumerate(node.keywords, start=len(node.args)):
@@ -283,31 +268,37 @@ class Editor(Syntax):
         value, parent = node.value, self._parents[node]
         match parent:
             case ast.BinOp(base, ast.Pow(), exponent) if exponent is node:
-                for other in (1, 2, 0.5, 3, -1):
+                for other in (1, 2, 0.5):
                     yield Slip.POWER, parent, f"({self._code(base)}) ** {other}"
-        if isinstance(value, int | float | str):
-            yield from ((Slip.FIXED, node, name) for name in self._parameters)
+        if isinstance(value, int | float | str) and value not in (0, 1, 2):
+            fitting = self._of_kind({Kind.of(value)}, node)
+            yield from ((Slip.FIXED, node, name) for name in fitting if name in self._parameters)
         if isinstance(value, int | float):
-            others = [value + 1, value - 1, 2 * value, value / 2, 0, 1, 2, 0.5]
+            others = [value - 1, value + 1, 2 * value, value / 2]
+            if isinstance(parent, ast.BinOp) and parent.right is node:  # see `_extra_terms`
+                idle = 0 if isinstance(parent.op, ast.Add | ast.Sub) else 1
+                others = [other for other in others if other != idle]
             others += [c for c in (3.141592653589793, 2.718281828459045) if abs(value - c) < 0.03]
             yield from ((Slip.CONSTANT, node, repr(other)) for other in dict.fromkeys(others))
 
     def _counts(self, node: ast.AST) -> Iterator[Change]:
         is_size = isinstance(node, ast.Attribute) and node.attr == "size"
         if is_size or (isinstance(node, ast.Call) and called(node) in ("len", "sum")):
-            for name in self._parameters:
-                yield Slip.COUNT, node, f"len({name})"
-                yield Slip.COUNT, node, f"{NUMPY}.sum({name})"
-            yield from ((Slip.COUNT, node, name) for name in self._in_scope(node))
+            for name in self._of_kind({Kind.DATA}, node):
+                if name in self._parameters:
+                    yield Slip.COUNT, node, f"len({name})"
+                    yield Slip.COUNT, node, f"{NUMPY}.sum({name})"
+            yield from ((Slip.COUNT, node, name) for name in self._of_kind({Kind.NUMBER}, node))
 
     def _variables(self, node: ast.AST) -> Iterator[Change]:
         match node:
             case ast.Name(name, ast.Load()) if self._is_value(node):
-                yield from ((Slip.VARIABLE, node, o) for o in self._in_scope(node) if o != name)
+                others = self._of_kind(self.kinds.get(name, set()), node)
+                yield from ((Slip.VARIABLE, node, other) for other in others)
             case ast.Attribute(value, "fun"):
                 yield Slip.VARIABLE, node, f"{self._code(value)}.x"
-            case ast.Constant(int()):
-                yield from ((Slip.CONSTANT, node, name) for name in self._in_scope(node))
+            case ast.Constant(1) if isinstance(self._parents[node], ast.BinOp | ast.AugAssign):
+                yield from ((Slip.CONSTANT, node, n) for n in self._of_kind({Kind.NUMBER}, node))
 
     def _orders(self, node: ast.AST) -> Iterator[Change]:
         code = self._code
@@ -325,13 +316,10 @@ class Editor(Syntax):
     def _extra_terms(self, node: ast.AST) -> Iterator[Change]:
         code = self._code
         match node:
-            case ast.BinOp(left, op, right):
+            case ast.BinOp(left, op, right) if not isinstance(op, ast.Pow):
                 yield Slip.EXTRA_TERM, node, code(left)
-                yield (
-                    Slip.EXTRA_TERM,
-                    node,
-                    f"{'-' if isinstance(op, ast.Sub) else ''}({code(right)})",
-                )
+                if isinstance(op, ast.Add | ast.Mult):
+                    yield Slip.EXTRA_TERM, node, code(right)
 
     def _removals(self, node: ast.AST) -> Iterator[Change]:
         code = self._code
@@ -345,20 +333,20 @@ class Editor(Syntax):
             case ast.Assign() | ast.AugAssign() | ast.Expr(ast.Call()) | ast.If(orelse=[]):
                 yield Slip.EXTRA_LINE, node, "pass"
 
-    def _wrappings(self, node: ast.AST, whole: bool) -> Iterator[Change]:
-        if self._is_value(node) and self._is_whole(node) == whole:
-            code = f"({self._code(node)})"
-            yield from ((slip, node, template.format(code)) for slip, template in _WRAPPINGS)
+    def _last_steps(self, node: ast.AST) -> Iterator[Change]:
+        if self._is_value(node) and self._is_whole(node):
+            yield from ((s, node, step.format(f"({self._code(node)})")) for s, step in _LAST_STEPS)
+        match node, self._parents[node]:
+            case ast.BinOp(op=ast.Mult()) | ast.Call(), ast.BinOp(op=ast.Add() | ast.Sub()):
+                for data in [p for p in self._parameters if Kind.DATA in self.kinds.get(p, ())][:1]:
+                    yield Slip.ONCE, node, f"len({data}) * ({self._code(node)})"
 
-    def _terms(self, node: ast.AST) -> Iterator[Change]:
-        if self._is_value(node) and (self._is_whole(node) or isinstance(node, ast.BinOp)):
-            others = [*self._in_scope(node), *(f"len({name})" for name in self._parameters)]
-            for other in others:
-                for symbol in "*/+-":
-                    yield Slip.MISSING_TERM, node, f"({self._code(node)}) {symbol} {other}"
+    def _steps(self, node: ast.AST) -> Iterator[Change]:
+        if self._is_value(node):
+            yield from ((s, node, step.format(f"({self._code(node)})")) for s, step in _STEPS)
 
-    def _edits(self, changes: Callable[[Any], Iterator[Change]]) -> Iterator[Edit]:
-        for each in self._nodes:
+    def _edits(self, *families: Callable[[Any], Iterator[Change]]) -> Iterator[Edit]:
+        for changes, each in product(families, self._nodes):
             for slip, node, new in changes(each):
                 if slip is not Slip.GROUPING and _bare(new) == _bare(self._code(node)):
                     continue

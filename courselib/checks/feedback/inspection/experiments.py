@@ -9,7 +9,7 @@ import numpy as np
 
 from courselib.checks.cases import Call, unchanged, unpack
 from courselib.checks.expected import Raised
-from courselib.checks.feedback.inspection.replay import OutOfSteps, Replay, numbers_in, unseen
+from courselib.checks.feedback.inspection.replay import OutOfSteps, Replay, unseen
 from courselib.checks.feedback.inspection.source import definitions
 from courselib.checks.feedback.items import is_telling, items
 from courselib.checks.trial import Trial, TrialResult
@@ -38,7 +38,7 @@ def changes_input(namespace: dict[str, Any], name: str, trial: Trial) -> list[Mi
     replay, found = Replay(namespace, parts), []
     before, (args, kwargs) = unpack(trial.case.packed), unpack(trial.case.packed)
 
-    def look() -> None:
+    def look(_: object) -> None:
         if not unchanged(before, (args, kwargs)):
             text = f"The caller's data is changed by {replay.where()}. Work on a copy."
             found.append(Mistake("changes its input", text))
@@ -47,7 +47,7 @@ def changes_input(namespace: dict[str, Any], name: str, trial: Trial) -> list[Mi
     replay.on_line = look
     with unseen():
         try:
-            replay.function(*args, **kwargs)
+            replay.traced()(*args, **kwargs)
         except (Exception, OutOfSteps):
             return found
     return found
@@ -95,8 +95,7 @@ def _input_type(replay: Replay, result: TrialResult) -> Mistake | None:
                 places
                 and replay.attempt(replace(result.trial, case=replace(case, args=args))).passed
             ):
-                said = result.outcome.message if isinstance(result.outcome, Raised) else ""
-                return Mistake(name, f"{text} As it is: {said}" if said else text)
+                return Mistake(name, text)
     return None
 
 
@@ -162,13 +161,6 @@ def _optimiser(replay: Replay, result: TrialResult, passes_others: bool) -> Mist
     # If the estimate itself is right, so is the search.
     if not len(got) or (items(result)[0].passed and is_telling(items(result)[0].expected)):
         return None
-    for number, part, line in numbers_in(replay.parts):
-        if number and np.any(np.isclose(got, number, rtol=1e-4, atol=0)):
-            where = part.quote(line, replay.parts[0].name)
-            text = f"The search ends at {number:g}, the start or limit that is fixed in {where}."
-            return Mistake(
-                "search stuck at a fixed value", f"{text} That does not suit this input."
-            )
     for value in getattr(result.trial.case, "values", ()):
         start = as_numbers(value)
         if start is not None and start.size == got.size and np.allclose(got, start, 1e-4, 0):

@@ -3,10 +3,9 @@
 A count, unlike a clock, stops the same code at the same place on every machine.
 """
 
-import ast
 import io
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from types import FrameType
@@ -16,14 +15,13 @@ import numpy as np
 
 from courselib.checks.cases import Function, Probe
 from courselib.checks.expected import Raised
-from courselib.checks.feedback.inspection.edits import NUMPY
 from courselib.checks.feedback.inspection.source import Definition
+from courselib.checks.feedback.inspection.syntax import NUMPY, Kind, Run
 from courselib.checks.subject import hushed_warnings, printing_to
 from courselib.checks.trial import Trial, TrialResult
 
-MAX_STEPS = 200_000  # of one call: the lines of the student's, and the calls of any Python code
-STEPS_OF_A_CALL, STEPS_OF_A_PROBE = 20, 1000  # the work round the function, which is not traced
-_FILE = "<copy of "
+MAX_STEPS = 200_000  # of one trial: the lines of the student's, and the calls of any Python code
+STEPS_OF_A_PROBE = 1000  # its work round the function, which is not traced
 
 
 class OutOfSteps(BaseException):
@@ -35,12 +33,10 @@ class Replay:
         self.parts = list(parts)
         self.names = {**namespace, NUMPY: np}
         self.steps = 0
-        self.limit = MAX_STEPS
-        self.lines: dict[str, set[int]] = defaultdict(set)  # those that ran, in each function
-        self.last_line: tuple[Definition, int] | None = None
         self.optimises = False  # whether a call went into scipy.optimize
-        self.on_line: Callable[[], None] | None = None  # called between two lines
-        self._by_file = {f"{_FILE}{part.name}>": part for part in parts}
+        self.on_line: Callable[[FrameType], None] | None = None  # called between two lines
+        self._by_file = {_file(part.name): part for part in parts}
+        self._last_line = _file(parts[0].name), 1
         self._stop_at = 0
         for part in parts:
             self.define(part.name, part.text)
@@ -49,53 +45,87 @@ class Replay:
         """Put this version of a function in force, if it compiles."""
         try:
             # A bare `except` would catch OutOfSteps too.
-            code = compile(text.replace("except:", "except Exception:"), f"{_FILE}{name}>", "exec")
+            code = compile(text.replace("except:", "except Exception:"), _file(name), "exec")
             exec(code, self.names)
         except Exception:
             return False
         return True
 
-    def attempt(self, trial: Trial) -> TrialResult:
-        self.steps += STEPS_OF_A_PROBE if isinstance(trial.case, Probe) else STEPS_OF_A_CALL
+    @contextmanager
+    def version(self, name: str, text: str) -> Iterator[bool]:
+        """`define`, for a while."""
+        previous = self.names[name]
         try:
-            return trial.attempt(self.function)
+            yield self.define(name, text)
+        finally:
+            self.names[name] = previous
+
+    def attempt(self, trial: Trial, limit: int = MAX_STEPS) -> TrialResult:
+        if isinstance(trial.case, Probe):
+            self.steps += STEPS_OF_A_PROBE
+        try:
+            return trial.attempt(self.traced(limit))
         except MemoryError as error:
             return trial.answered(Raised.of(error))
 
-    def function(self, *args: Any, **kwargs: Any) -> Any:
+    def observe(self, trial: Trial, limit: int) -> tuple[TrialResult, dict[Definition, Run]]:
+        """The result, and what it showed of each function that ran."""
+        lines: dict[str, Counter[int]] = defaultdict(Counter)
+        kinds: dict[str, set[Kind]] = defaultdict(set)
+
+        def note(frame: FrameType) -> None:
+            counts = lines[frame.f_code.co_filename]
+            counts[frame.f_lineno] += 1
+            if counts[frame.f_lineno] <= 2:
+                for name, value in frame.f_locals.items():
+                    kinds[name].add(Kind.of(value))
+
+        self.on_line = note
+        result = self.attempt(trial, limit)
+        self.on_line = None
+        raises = isinstance(trial.expected, Raised)
+        return result, {self._by_file[file]: Run(lines[file], kinds, raises) for file in lines}
+
+    def traced(self, limit: int = MAX_STEPS) -> Function:
+        """The function under test, whose calls may take so many steps between them."""
         function: Function = self.names[self.parts[0].name]
-        previous, self._stop_at = sys.gettrace(), self.steps + self.limit
-        sys.settrace(self._on_call)
-        try:
-            return function(*args, **kwargs)
-        finally:
-            sys.settrace(previous)
+        self._stop_at = self.steps + limit
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            previous = sys.gettrace()
+            sys.settrace(self._on_call)
+            try:
+                return function(*args, **kwargs)
+            finally:
+                sys.settrace(previous)
+
+        call.__wrapped__ = function  # type: ignore[attr-defined]  # so no error quotes our line
+        return call
 
     def where(self) -> str:
         """The line that ran last."""
-        part, line = self.last_line or (self.parts[0], 1)
-        return part.quote(line, self.parts[0].name)
+        file, line = self._last_line
+        return self._by_file[file].quote(line, self.parts[0].name)
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
         self.steps += 1
         if self.steps > self._stop_at:
             raise OutOfSteps
-        if frame.f_code.co_filename in self._by_file:
+        file = frame.f_code.co_filename
+        if file in self._by_file:
             return self._on_line
-        if not self.optimises and "optimize" in frame.f_code.co_filename:
+        if not self.optimises and "optimize" in file:
             self.optimises = True
         return None
 
     def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:
-        self.steps += 2  # a line often spends its time in NumPy, where nothing is counted
+        self.steps += 1
         if self.steps > self._stop_at:
             raise OutOfSteps
         if self.on_line:
-            self.on_line()
+            self.on_line(frame)
         if event == "line":
-            part = self._by_file[frame.f_code.co_filename]
-            self.last_line = part, frame.f_lineno
-            self.lines[part.name].add(frame.f_lineno)
+            self._last_line = frame.f_code.co_filename, frame.f_lineno
         return self._on_line
 
 
@@ -106,11 +136,5 @@ def unseen() -> Iterator[None]:
         yield
 
 
-def numbers_in(parts: Sequence[Definition]) -> Iterator[tuple[float, Definition, int]]:
-    for part in parts:
-        for node in ast.walk(part.tree):
-            match node:
-                case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
-                    yield -number, part, node.lineno
-                case ast.Constant(int(number) | float(number)):
-                    yield number, part, node.lineno
+def _file(name: str) -> str:
+    return f"<copy of {name}>"

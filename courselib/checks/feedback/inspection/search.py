@@ -4,182 +4,140 @@ It runs beside their code and needs no solution, so it can give none away.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from courselib.checks.feedback.inspection.edits import Edit, Editor
 from courselib.checks.feedback.inspection.replay import MAX_STEPS, OutOfSteps, Replay, unseen
 from courselib.checks.feedback.inspection.source import Definition, definitions
-from courselib.checks.feedback.items import Place, is_telling, items
-from courselib.checks.trial import Trial, TrialResult
+from courselib.checks.feedback.items import is_telling
+from courselib.checks.trial import Trial
+from courselib.checks.verdict import Mistake
 
-# Steps for a whole search: about a second, or a moment where the cause is known already.
-FULL_BUDGET, QUICK_BUDGET = 450_000, 15_000
+
+class Effort(NamedTuple):
+    """A search ends when it has used up its edits or its steps."""
+
+    edits: int
+    steps: int
+    # Whether an edit of a formula may leave a special case failing. Many such edits only make up
+    # for a slip elsewhere, so they are worth the risk only where nothing else can be said.
+    in_part: bool = False
+
+
+THOROUGH = Effort(250, 100_000, in_part=True)  # for a failure that nothing else explains
+BRIEF = Effort(150, 20_000)  # for the line of a fault that is already put in words
+GLANCE = Effort(50, 4_000)  # for the line of a known mistake
 MAX_SLIPS = 2
-STEPS_TO_COMPILE = 0.25  # for each character
-
-Passing = frozenset[Place]  # the items of an answer that are right
+COSTLY = 300  # steps of a trial, past which a cheaper one is worth looking for
 
 
-@dataclass(frozen=True)
-class Repair:
+class Repair(NamedTuple):
     part: Definition
     edit: Edit
-    results: list[TrialResult]
-    places: list[Place]
-
-
-class Found(NamedTuple):
-    name: str
-    message: str
-    places: list[Place]  # the items of the answer that the edit mends
+    left: list[Trial]  # the failing trials that it does not mend
 
 
 def find_slips(
     namespace: dict[str, Any],
     name: str,
-    trials: Sequence[Trial],
-    targets: Sequence[int],
-    budget: int,
-) -> list[Found]:
-    """`targets` are the failing trials to mend. No edit may spoil what is right in any trial."""
+    failing: Sequence[Trial],
+    passing: Sequence[Trial],
+    effort: Effort,
+) -> list[Mistake]:
+    """Edits that mend the failing trials, starting with the first, and spoil no passing one."""
     if not (parts := definitions(namespace, name)):
         return []
-    found: list[Found] = []
+    found: list[Mistake] = []
     with unseen():
-        search = _Search(Replay(namespace, parts), namespace, trials, targets, budget)
-        while len(found) < MAX_SLIPS and (repair := search.next_repair()):
-            where = repair.part.quote(repair.edit.line, name)
-            advice = repair.edit.slip.advice(repair.edit.code)
-            if (text := f"Look at {where}: {advice}.") not in [each.message for each in found]:
-                found.append(Found(repair.edit.slip.value[0], text, repair.places))
-    return found
+        search = _Search(Replay(namespace, parts), failing, passing, effort)
+        while search.failing and len(found) < MAX_SLIPS and (repair := search.next_repair()):
+            part, edit, _ = repair
+            text = f"Look at {part.quote(edit.line, name)}: {edit.slip.advice(edit.code)}."
+            found.append(Mistake(edit.slip.title, text))
+            search.adopt(repair)
+    return list(dict.fromkeys(found))
 
 
 class _Search:
     def __init__(
-        self,
-        replay: Replay,
-        namespace: dict[str, Any],
-        trials: Sequence[Trial],
-        targets: Sequence[int],
-        budget: int,
+        self, replay: Replay, failing: Sequence[Trial], passing: Sequence[Trial], effort: Effort
     ) -> None:
-        self.replay, self.namespace, self.trials = replay, namespace, trials
-        self.targets = list(targets)
+        self.replay, self.effort = replay, effort
+        self.failing, self.passing = list(failing), list(passing)
         self.texts = {part.name: part.text for part in replay.parts}
-        self.results: list[TrialResult] = []
-        costs = []
-        for trial in trials:
-            before = replay.steps
-            self.results.append(replay.attempt(trial))
-            costs.append(replay.steps - before)
-            if replay.steps > 2 * budget or self.results[-1].raised(OutOfSteps):
-                self.targets = []  # the code is too costly to try many versions of
-                break
-        self.cheapest_first = sorted(range(len(costs)), key=costs.__getitem__)
-        # Code that crashed early may, once mended, take as long as an optimiser does.
-        replay.limit = min(max(3 * max(costs), 30_000), MAX_STEPS)
-        self.end = replay.steps + budget
+        self.tried: set[str] = set()
+        self.rejecting: set[Trial] = set()  # what rejected one edit often rejects the next
+        self.limit = MAX_STEPS  # on the attempt that rejects most edits
+
+    def adopt(self, repair: Repair) -> None:
+        self.passing += [trial for trial in self.failing if trial not in repair.left]
+        self.failing = repair.left
+        self.texts[repair.part.name] = repair.edit.text
+        self.replay.define(repair.part.name, repair.edit.text)
 
     def next_repair(self) -> Repair | None:
-        self.targets = [i for i in self.targets if not self.results[i].passed]
-        if not self.targets:
+        start = self.replay.steps
+        if start > self.effort.steps:
             return None
-        self.replay.lines.clear()
-        self.replay.attempt(self.trials[self.targets[0]])
+        result, runs = self.replay.observe(self.failing[0], self.effort.steps)
+        if result.passed or result.raised(OutOfSteps):
+            return None
+        # A right version costs much what this one does, unless this one gave up early.
+        cost, crashed = self.replay.steps - start, result.raised(Exception)
+        self.limit = 3 * cost + (10_000 if crashed else 1000)
         editors = [
-            (part, Editor(self.texts[part.name], set(lines), self.namespace))
-            for part in self.replay.parts
-            if (lines := self.replay.lines[part.name])
+            (p, Editor(self.texts[p.name], run, self.replay.names)) for p, run in runs.items()
         ]
-        for family in self._families():
-            best = None
-            for repair in self._repairs(editors, family):
-                # There are so many additions that one will often mend a few examples by chance.
-                if family is Editor.additions and self._left(repair):
-                    continue
-                if best is None or self._left(repair) < self._left(best):
-                    best = repair
-                if not self._left(best):
-                    break
-            if best:
-                self.texts[best.part.name], self.results = best.edit.text, best.results
-                self.replay.define(best.part.name, best.edit.text)
-                return best
-        return None
-
-    def _families(self) -> Iterator[Any]:
-        yield Editor.structural
-        yield Editor.conditions
+        if repair := self._best((part, edit) for part, e in editors for edit in e.of_python()):
+            return repair
         # Where an optimiser is right on some examples, almost any edit may nudge it on the others.
-        if self.replay.optimises and self._is_fragile():
-            return
-        yield Editor.substitutions
-        yield Editor.removals
-        yield Editor.insertions
-        yield Editor.additions
-
-    def _is_fragile(self) -> bool:
-        right = [r for r in self.results if r.passed and is_telling(r.trial.expected)]
-        return len(right) >= 2 and not any(self.results[i].raised(Exception) for i in self.targets)
-
-    def _repairs(self, editors: list[tuple[Definition, Editor]], family: Any) -> Iterator[Repair]:
-        for part, editor in editors:
-            for edit in family(editor):
-                self.replay.steps += int(STEPS_TO_COMPILE * len(edit.text))
-                if self.replay.steps > self.end:
-                    break
-                if self.replay.define(part.name, edit.text) and (results := self._improved()):
-                    self.replay.define(part.name, self.texts[part.name])
-                    lead = self.targets[0]
-                    gained = _passing(results[lead]) - _passing(self.results[lead])
-                    yield Repair(part, edit, results, sorted(gained, key=str))
-            self.replay.define(part.name, self.texts[part.name])
-
-    def _improved(self) -> list[TrialResult] | None:
-        """All the results, if the version in force does better beyond chance and nowhere worse."""
-        lead = self.targets[0]
-        results = {lead: self.replay.attempt(self.trials[lead])}
-        gained = _passing(results[lead]) - _passing(self.results[lead])
-        if not gained:
+        right = sum(is_telling(trial.expected) for trial in self.passing)
+        if self.replay.optimises and right >= 2 and not crashed:
             return None
-        for i in (lead, *self.cheapest_first):
-            if i not in results:
-                results[i] = self.replay.attempt(self.trials[i])
-            if not _passing(results[i]) >= _passing(self.results[i]):
-                return None
-        ordered = [results[i] for i in range(len(self.trials))]
-        return ordered if self._is_beyond_chance(ordered, gained) else None
+        if cost > COSTLY and not crashed and self.replay.steps < self.effort.steps:
+            self._put_cheapest_first(cost)
+        formulas = ((part, edit) for part, e in editors for edit in e.of_mathematics())
+        return next(self._repairs(formulas, self.effort.in_part), None)
 
-    def _is_beyond_chance(self, results: list[TrialResult], gained: Passing) -> bool:
-        if all(results[i].passed for i in self.targets):
-            return True
-        # Any edit that stops a crash gets the easy items right, such as the degrees of freedom.
-        lead = self.targets[0]
-        if self.results[lead].raised(Exception):
-            gained &= {item.place for item in items(results[lead]) if is_telling(item.expected)}
-        # It leaves a second slip. Then it must mend one item on every ordinary example.
-        ordinary = [i for i in self.targets if not self.trials[i].case.hint] or self.targets
-        if not results[self.targets[0]].passed or len(ordinary) > 1:
-            for place in gained:
-                mended = [
-                    item
-                    for i in ordinary
-                    if place not in _passing(self.results[i])
-                    for item in items(results[i])
-                    if item.place == place and item.passed
-                ]
-                telling = any(is_telling(item.expected) for item in mended)
-                everywhere = all(place in _passing(results[i]) for i in ordinary)
-                if everywhere and (telling or len(mended) > 2):
-                    return True
-            return False
-        return is_telling(self.trials[self.targets[0]].expected)
+    def _put_cheapest_first(self, cost: int) -> None:
+        """Any trial that a repair must mend will serve to reject an edit."""
+        for trial in self.failing[1:]:
+            start = self.replay.steps
+            if not trial.case.hint and not self.replay.attempt(trial, cost).raised(OutOfSteps):
+                cost = self.replay.steps - start
+                self.failing.sort(key=lambda each: each is not trial)
 
-    def _left(self, repair: Repair) -> int:
-        return sum(not item.passed for i in self.targets for item in items(repair.results[i]))
+    def _best(self, edits: Iterator[tuple[Definition, Edit]]) -> Repair | None:
+        partial = []
+        for repair in self._repairs(edits, in_part=True):
+            if not repair.left:
+                return repair
+            partial.append(repair)
+        return min(partial, key=lambda repair: len(repair.left), default=None)
 
+    def _repairs(self, edits: Iterator[tuple[Definition, Edit]], in_part: bool) -> Iterator[Repair]:
+        for part, edit in edits:
+            if len(self.tried) >= self.effort.edits or self.replay.steps > self.effort.steps:
+                return
+            if edit.text not in self.tried:
+                self.tried.add(edit.text)
+                with self.replay.version(part.name, edit.text) as compiles:
+                    left = self._left(in_part) if compiles else None
+                if left is not None:
+                    yield Repair(part, edit, left)
 
-def _passing(result: TrialResult) -> Passing:
-    return frozenset(item.place for item in items(result) if result.passed or item.passed)
+    def _left(self, in_part: bool) -> list[Trial] | None:
+        """What the version in force still fails, or None if it is no repair beyond chance."""
+        first, *others = self.failing
+        if not self.replay.attempt(first, self.limit).passed:
+            return None
+        left = []
+        for trial in sorted([*others, *self.passing], key=lambda t: t not in self.rejecting):
+            if not self.replay.attempt(trial).passed:
+                # A second slip may remain, but only in a case that its author set apart.
+                if not (in_part and trial.case.hint and trial in others):
+                    self.rejecting.add(trial)
+                    return None
+                left.append(trial)
+        is_beyond_chance = any(is_telling(t.expected) for t in self.failing if t not in left)
+        return left if is_beyond_chance or not left else None

@@ -61,9 +61,11 @@ class Slip(Enum):
     COMPLEMENT = "the complement", "{} is the chance of the opposite event"
     ABSOLUTE = "ignores the sign", "think about what happens when {} is negative"
     SUM = "a sum is missing", "{} has a term for each observation, where one number is needed"
-    MISSING_TERM = "a term or factor is missing", "a term or a factor is missing from {}"
+    ONCE = "a term is counted once", "check how many times {} should be counted"
+
+    def __init__(self, title: str, template: str) -> None:
+        self.title, self.template = title, template
 
     def advice(self, code: str) -> str:
         code = " ".join(code.replace("`", "'").split())
-        template: str = self.value[1]
-        return template.format(f"`{code if len(code) <= 50 else code[:47] + '...'}`")
+        return self.template.format(f"`{code if len(code) <= 50 else code[:47] + '...'}`")

@@ -56,7 +56,8 @@ def outline(namespace: dict[str, Any], name: str) -> Outline:
     function, parts = own_function(namespace, name), definitions(namespace, name)
     if not function or not parts:
         return Outline([], "", [], [], False)
-    parameters = list(inspect.signature(function).parameters)
+    code = function.__code__
+    parameters = list(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
     nodes = [node for node in ast.walk(parts[0].tree) if isinstance(node, ast.Name)]
     used = {node.id for node in nodes if isinstance(node.ctx, ast.Load)}
     unused = [parameter for parameter in parameters if parameter not in used]

@@ -3,25 +3,54 @@
 import ast
 import builtins
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
 from functools import cached_property
 from itertools import accumulate
+from numbers import Number
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
+NUMPY = "__numpy__"  # an edit finds NumPy under this name, whatever the student calls it
 _FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 
 
-class Syntax:
-    """It lists only the statements on `lines`: those that ran for the example that failed."""
+class Kind(Enum):
+    """One variable is mistaken only for another of its kind."""
 
-    def __init__(self, text: str, lines: Collection[int], namespace: dict[str, Any]) -> None:
-        self.text, self.lines, self.namespace = text, lines, namespace
+    NUMBER = auto()
+    FUNCTION = auto()
+    DATA = auto()
+
+    @classmethod
+    def of(cls, value: Any) -> "Kind":
+        if isinstance(value, Number) or getattr(value, "ndim", None) == 0:
+            return cls.NUMBER
+        return cls.FUNCTION if callable(value) else cls.DATA
+
+
+class Run(NamedTuple):
+    """What the example that failed showed of a function."""
+
+    lines: Mapping[int, int]  # how often each ran
+    kinds: Mapping[str, set[Kind]]  # of the values that each variable held
+    should_raise: bool
+
+
+class Syntax:
+    """It lists only the statements that can be to blame for this run."""
+
+    def __init__(self, text: str, run: Run, namespace: dict[str, Any]) -> None:
+        self.text, self.run, self.kinds, self.namespace = text, run, run.kinds, namespace
         self._bytes = text.encode()  # the tree counts its columns in bytes
         self._starts = [0, *accumulate(map(len, self._bytes.splitlines(keepends=True)))]
         self._parents: dict[ast.AST, Any] = {}
         self._nodes: list[Any] = []
+        self._bindings: list[tuple[str, Any]] = []  # each parameter, and each assignment that ran
         self._visit(ast.parse(text))
+        self._bindings.sort(key=lambda pair: (pair[1].lineno, pair[1].col_offset))
+        # What runs again and again, as a loop's body or an optimiser's target does, comes first.
+        self._nodes.sort(key=lambda node: run.lines.get(node.lineno, 0) <= 3)
 
     def _with(self, new: str, nodes: Sequence[ast.AST]) -> str:
         text = self._bytes
@@ -42,6 +71,12 @@ class Syntax:
 
     def _visit(self, node: ast.AST) -> None:
         """Signatures are given, and what is printed or said in an error is not graded."""
+        if isinstance(node, _FUNCTIONS):
+            self._bindings += [(each.arg, each) for each in node.args.args + node.args.kwonlyargs]
+        elif isinstance(node, ast.Name):
+            if self._is_target(node):
+                self._bindings.append((node.id, node))
+            return
         for field, value in ast.iter_fields(node):
             if isinstance(node, _FUNCTIONS) and field != "body":
                 continue
@@ -49,7 +84,7 @@ class Syntax:
                 if not isinstance(child, ast.AST) or isinstance(child, ast.JoinedStr):
                     continue
                 self._parents[child] = node
-                if isinstance(child, ast.stmt) and not self._ran(child):
+                if isinstance(child, ast.stmt) and not self._is_suspect(child):
                     continue
                 if isinstance(child, ast.stmt | ast.expr) and not isinstance(node, ast.Module):
                     self._nodes.append(child)
@@ -57,8 +92,11 @@ class Syntax:
                 if not said and not isinstance(child, ast.Raise):
                     self._visit(child)
 
-    def _ran(self, node: ast.stmt) -> bool:
-        return any(line in self.lines for line in range(node.lineno, (node.end_lineno or 0) + 1))
+    def _is_suspect(self, node: ast.stmt) -> bool:
+        match node:
+            case ast.If(_, [ast.Raise() as refusal], []) if not self.run.should_raise:
+                node = refusal  # a guard that let good input through has done its job
+        return any(n in self.run.lines for n in range(node.lineno, (node.end_lineno or 0) + 1))
 
     def _span(self, node: Any) -> tuple[int, int]:
         start = self._starts[node.lineno - 1] + node.col_offset
@@ -77,16 +115,6 @@ class Syntax:
         return None
 
     @cached_property
-    def _bindings(self) -> list[tuple[str, Any]]:
-        nodes = ast.walk(next(iter(self._parents.values())))
-        found = [
-            (node.arg if isinstance(node, ast.arg) else node.id, node)
-            for node in nodes
-            if isinstance(node, ast.arg) or (isinstance(node, ast.Name) and self._is_target(node))
-        ]
-        return sorted(found, key=lambda pair: (pair[1].lineno, pair[1].col_offset))
-
-    @cached_property
     def _parameters(self) -> list[str]:
         return list(dict.fromkeys(n for n, node in self._bindings if isinstance(node, ast.arg)))
 
@@ -95,15 +123,22 @@ class Syntax:
         bound = (name for name, at in reversed(self._bindings) if at.lineno <= node.lineno)
         return [name for name in dict.fromkeys(bound) if name != "_"]
 
+    def _of_kind(self, kinds: set[Kind], node: Any) -> list[str]:
+        return [name for name in self._in_scope(node) if self.kinds.get(name, set()) & kinds]
+
     def _names_in(self, node: ast.AST) -> list[str]:
         used = {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
         return [name for name in self._in_scope(node) if name in used]
 
-    def _is_outside(self, name: str, node: ast.AST) -> bool:
-        value = self.namespace.get(name, builtins)
-        is_data = not callable(value) and not isinstance(value, ModuleType)
-        is_function = callable(value) and getattr(value, "__globals__", None) is self.namespace
-        return (is_data or is_function) and all(name != bound for bound, _ in self._bindings)
+    def _outside_kinds(self, name: str) -> set[Kind]:
+        """What this name may stand for, if it is the notebook's own and not the function's."""
+        if name in self.kinds or hasattr(builtins, name):
+            return set()
+        if name not in self.namespace:
+            return set(Kind)
+        value = self.namespace[name]
+        is_library = callable(value) and getattr(value, "__module__", "") != "__main__"
+        return set() if is_library or isinstance(value, ModuleType) else {Kind.of(value)}
 
     def _is_end_of_range(self, node: ast.AST) -> bool:
         parent = self._parents.get(node)
