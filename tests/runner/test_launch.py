@@ -1,5 +1,6 @@
 """Starting processes without fork, as on Windows and a Mac, and ending them everywhere."""
 
+import re
 import subprocess
 import sys
 from contextlib import closing
@@ -34,6 +35,33 @@ def test_imports_that_were_asked_for_and_knowing_the_system_cost_the_student_not
     code += "import subprocess\nsubprocess.Popen = None\ntime.sleep(0.2)\n"
     code += "loaded, bool(platform.machine())"
     assert run(launcher, code, Setup(preloaded=frozenset({"scipy.stats"}))) == "(True, True)\n"
+
+
+def test_later_runs_import_from_the_cache_and_cannot_tell(launcher):
+    setup = Setup(preloaded=frozenset({"scipy.special"}))
+    code = "import inspect, importlib.resources, sys, scipy.special as s\n"
+    code += (
+        "print(s.__file__, s.__path__, s.gammaln(9), inspect.getsource(s.comb), sys.meta_path)\n"
+    )
+    code += "importlib.resources.files(s).joinpath('__init__.py').is_file()"
+    first, *later = (re.sub("0x\\w+", "", run(launcher, code, setup)) for _ in range(3))
+    assert later == [first, first]
+    assert first.endswith("True\n")
+    assert "import_cache" not in first
+
+
+def test_what_a_student_imports_stays_out_of_the_cache(launcher):
+    run(launcher, "open('theirs.py', 'w').write('secret = 1')\nimport theirs")
+    assert "ModuleNotFoundError" in run(launcher, "import theirs")
+    cache = launcher.scratch.with_name("imports").read_bytes()
+    assert b"numpy.random" in cache
+    assert b"theirs.py" not in cache
+
+
+def test_unconfined_code_that_starts_a_program_is_not_stopped_by_chance(launcher):
+    code = "import subprocess, sys\n"
+    code += "subprocess.call([sys.executable, '-Sc', 'import time; time.sleep(0.15)'])"
+    assert run(launcher, code) == "0\n"
 
 
 @pytest.mark.parametrize("loop", ["while True: pass", "while True: time.sleep(0.02)"])
