@@ -62,7 +62,7 @@ def _visible_checks(
     """What `course check` says, from the notebook as it was released."""
     assignment = judge.assignment
     nodes = json.loads(assignment.course.release(assignment.name, notebook).read_bytes())["cells"]
-    cells = [Cell.of(node, node, notebook) for node in nodes]
+    cells = [Cell.from_node(node, notebook) for node in nodes]
     steps = rebuild(cells, read_cells(data)).steps
     setup = Setup.of(cells, plain_tests(cells, hidden=False), assignment.files)
     with Session(judge.launcher, Usage(), setup.for_student(steps, files)) as session:
