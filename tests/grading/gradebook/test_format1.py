@@ -19,6 +19,7 @@ from courselib.cli import main
 from courselib.course import Course
 from courselib.grading.gradebook import backups, scorecards
 from courselib.grading.pages.feedback import page_path
+from tests.systems import UNCONFINED
 
 NAME = "spread"
 COLUMNS = ("student", "auto_score", "manual_score", "late_penalty", "score", "max_score", "status")
@@ -51,7 +52,7 @@ def test_it_exports_reports_and_regrades_with_every_mark_and_comment(course, cap
     exported = grades("grades.csv")
     assert_whole(course, exported)
     assert main(["report", NAME]) == 0
-    assert main(["grade", NAME]) == 0
+    assert main(["grade", NAME, *UNCONFINED]) == 0
     assert "ran 5, 0 unchanged" in capsys.readouterr().out
     assert_whole(course, exported)
     assert main(["grade", NAME, "--log", "--student", "student02"]) == 0
