@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from courselib.course import Course, CourseError
-from courselib.files import printable, write_output
+from courselib.files import printable, utf8, write_output
 
 if TYPE_CHECKING:
     from courselib.grading.gradebook.results import Gradebook
@@ -79,7 +79,6 @@ def _split(gradebook: Gradebook, names: str, question: str | None) -> None:
 def _write_share(gradebook: Gradebook, marker: str, output: Path | None) -> None:
     from courselib.grading.marking.edits import marker_name
     from courselib.grading.marking.offline import share_page
-    from courselib.grading.pages.rendering import utf8
 
     course, name = gradebook.assignment.course, gradebook.assignment.name
     path = output or course.root / f"{name}-{''.join(filter(str.isalnum, marker))}.html"

@@ -1,6 +1,5 @@
 """An assignment as the grader sees it: the cells of its notebooks, each with its role."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from courselib.course import NBGRADER_CONFIG, Course, CourseError
-from courselib.files import folder_digest
+from courselib.files import digest, folder_digest
 from courselib.grading.source import source_notebook
 from courselib.grading.source.seed import course_seed, reseed
 from courselib.grading.source.source_checks import check_markers, check_toolbar, where
@@ -126,7 +125,7 @@ def library_digest() -> str:
 
 
 def digest_of(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+    return digest(repr(parts).encode())
 
 
 def _load_notebook(
@@ -168,4 +167,4 @@ def _not_ignored(course: Course, folder: Path) -> dict[str, Path]:
 
 
 def _contents(paths: Iterable[Path]) -> list[str]:
-    return [hashlib.sha256(p.read_bytes()).hexdigest() if p.is_file() else "" for p in paths]
+    return [digest(p.read_bytes()) if p.is_file() else "" for p in paths]

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from courselib.course import CourseError
+from courselib.files import utf8
 
 MAX_BYTES = 50 * 2**20
 TITLE_ROWS = 30  # how far down the header may be
@@ -124,7 +125,7 @@ def spreadsheet(rows: Iterable[Sequence[str | float | None]]) -> bytes:
     """A CSV file in which None is empty and no text can be taken for a formula."""
     out = io.StringIO()
     csv.writer(out).writerows(map(_cell, row) for row in rows)
-    return out.getvalue().encode(errors="replace")  # a folder's name need not be Unicode
+    return utf8(out.getvalue())
 
 
 def _cell(value: str | float | None) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from courselib.files import utf8
 from courselib.notebook.cells import DEFINITION, essence
 
 MAX_CELLS = 2_000
@@ -111,7 +112,7 @@ def _text(holder: Any, name: str) -> str:
 
 def storable(text: str) -> str:
     """JSON can spell half of a surrogate pair, which no file or database will take."""
-    return text.encode("utf-8", errors="replace").decode("utf-8")
+    return utf8(text).decode()
 
 
 def _part(holder: Any, name: str, kind: type) -> Any:

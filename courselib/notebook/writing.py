@@ -1,10 +1,11 @@
 """Notebooks as JSON, read and made without nbformat, which takes a second to import."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
+
+from courselib.files import digest
 
 Node = dict[str, Any]
 
@@ -27,7 +28,7 @@ def give_ids(nodes: Iterable[Node]) -> None:
     for node in nodes:
         id, basis = str(node.get("id", "")), grade_id(node) or "".join(node["source"])
         while id in taken or not re.fullmatch(r"[\w-]{1,64}", id, re.ASCII):
-            id = hashlib.sha256(f"{id}{basis}".encode()).hexdigest()[:8]
+            id = digest(f"{id}{basis}".encode())[:8]
         node["id"] = id
         taken.add(id)
 

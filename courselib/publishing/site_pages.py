@@ -1,6 +1,5 @@
 """What Sphinx is given for each lecture, and for the list of assignments."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping
@@ -11,6 +10,7 @@ from typing import Any
 from nbformat import NotebookNode
 
 from courselib.course import Course
+from courselib.files import digest
 from courselib.publishing.frames import Frames, WidgetCall
 from courselib.publishing.lectures import read_lecture
 
@@ -25,7 +25,7 @@ def lecture_page(
     """Give the notebook Sphinx's links, and controls that need no kernel. Frames go to `source`."""
 
     def save(png: bytes) -> str:
-        path = Path("_static", "frames", f"{hashlib.sha256(png).hexdigest()[:16]}.png")
+        path = Path("_static", "frames", f"{digest(png)[:16]}.png")
         (source / path).parent.mkdir(exist_ok=True)
         (source / path).write_bytes(png)
         return f"../{path.as_posix()}"

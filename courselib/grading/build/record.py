@@ -1,6 +1,5 @@
 """What the last build of an assignment proved and wrote, so that the next need not do it again."""
 
-import hashlib
 import json
 import sys
 from dataclasses import asdict, dataclass, field
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from courselib.course import Course
-from courselib.files import write_atomically
+from courselib.files import digest, write_atomically
 from courselib.grading.assignment import digest_of, library_digest, source_digest
 from courselib.links import Contents
 from courselib.runner.limits import Limits
@@ -45,7 +44,7 @@ def write(course: Course, name: str, record: BuildRecord) -> None:
 
 def released(course: Course, name: str) -> dict[str, str]:
     files = files_in(course.release_folder(name))
-    return {file: hashlib.sha256(path.read_bytes()).hexdigest() for file, path in files.items()}
+    return {file: digest(path.read_bytes()) for file, path in files.items()}
 
 
 def inputs_digest(course: Course, name: str, limits: Limits) -> str:

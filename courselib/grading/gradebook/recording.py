@@ -1,11 +1,11 @@
 """Writing results. Nothing here changes a mark or a comment that a person entered."""
 
-import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC
 
+from courselib.files import digest
 from courselib.grading.assignment import Assignment, Cell, Role
 from courselib.grading.gradebook import grades, log
 from courselib.grading.gradebook.cells import add_submission
@@ -118,8 +118,7 @@ def _auto_grades(assignment: Assignment, inputs: Inputs, result: Result) -> Iter
             text = answer.text.strip() + answer.pictures
             if not answer.answered:
                 score, comment = 0.0, "No response."
-        digest = hashlib.sha256(ascii((text.strip(), cell.points)).encode()).hexdigest()
-        yield _AutoGrade(cell, score, digest, comment)
+        yield _AutoGrade(cell, score, digest(ascii((text.strip(), cell.points)).encode()), comment)
 
 
 def _save(db: sqlite3.Connection, old: grades.Grade, new: _AutoGrade) -> None:

@@ -1,6 +1,5 @@
 """Whose each file in a download is, from the way that each LMS names it."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +9,7 @@ from enum import StrEnum
 from itertools import product
 from statistics import median
 
+from courselib.files import digest
 from courselib.grading.intake.archive import DownloadedFile, safe_name
 from courselib.grading.intake.times import read_time
 from courselib.grading.table import decode
@@ -64,7 +64,7 @@ def with_safe_ids(parsed: ParsedNames) -> ParsedNames:
     for student in sorted({each.student for each in parsed.values()}, reverse=True):
         folder = safe_name(student)
         if folder != student or folder.casefold() in taken:
-            folder += "-" + hashlib.sha256(student.encode()).hexdigest()[:6]
+            folder += "-" + digest(student.encode())[:6]
         taken.add(folder.casefold())
         folders[student] = folder
     return {file: replace(c, student=folders[c.student]) for file, c in parsed.items()}

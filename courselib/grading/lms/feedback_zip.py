@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from courselib.course import Course
-from courselib.files import printable, write_output
+from courselib.files import printable, write_output, zipped
 from courselib.grading.gradebook.database import PAGE_STAMP
 from courselib.grading.intake.archive import ZIP_ERRORS, safe_name
 from courselib.grading.intake.attempts import Attempt, AttemptStore
@@ -69,7 +69,7 @@ def pack_feedback(course: Course, assignment: str, pages: Mapping[str, Path]) ->
             continue
         if not student.is_group:
             packed.students.append(student.id)
-    write_output(course, packed.path, _zipped(files), _holds_only_feedback)
+    write_output(course, packed.path, zipped(files), _holds_only_feedback)
     if not files:  # and an older pack must not be uploaded by mistake
         packed.path.unlink()
     return packed
@@ -98,15 +98,7 @@ def _as_returned(origin: Attempt, assignment: str, page: bytes) -> tuple[str, by
     returned, kind = f"{label}_{safe_name(origin.file)}", Path(origin.file).suffix.lower()
     if kind == ".ipynb":
         return returned, as_notebook(page.decode())
-    return (returned, _zipped({name: page})) if kind == ".zip" else None
-
-
-def _zipped(files: Mapping[str, bytes]) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return buffer.getvalue()
+    return (returned, zipped({name: page})) if kind == ".zip" else None
 
 
 def _holds_only_feedback(data: bytes) -> bool:

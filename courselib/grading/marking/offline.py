@@ -1,12 +1,12 @@
 """For a marker with no access to the course: their share as one file, and their marks merged."""
 
-import hashlib
 import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from courselib.course import CourseError
+from courselib.files import digest
 from courselib.grading.assignment import Assignment
 from courselib.grading.gradebook.results import Gradebook
 from courselib.grading.marking import edits, saving, views, work
@@ -49,7 +49,7 @@ def share_page(gradebook: Gradebook, marker: str) -> str:
         "previews": {comment: markup.markdown(comment) for comment in comments},
     }
     # The browser keeps the marker's work under this id, so a later file starts afresh.
-    id = hashlib.sha256(json.dumps([marker, marks]).encode()).hexdigest()
+    id = digest(json.dumps([marker, marks]).encode())
     return marking_page(assignment.name, format=FORMAT, marker=marker, share=share, id=id)
 
 

@@ -11,10 +11,9 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from courselib.files import write_atomically
+from courselib.files import utf8, write_atomically
 from courselib.grading.assignment import Assignment, Role
 from courselib.grading.gradebook.database import inert
-from courselib.grading.pages.rendering import utf8
 from courselib.grading.result import Result
 from courselib.notebook.writing import Node, cell_node, grade_id, nodes_in, notebook_node
 

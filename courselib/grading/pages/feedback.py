@@ -1,6 +1,5 @@
 """Each student's page. It is built from the released text and the scorecard, never the source."""
 
-import hashlib
 import json
 import re
 import secrets
@@ -10,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from courselib.course import Course
-from courselib.files import write_atomically
-from courselib.grading.assignment import Assignment, Cell, Role
+from courselib.files import utf8, write_atomically
+from courselib.grading.assignment import Assignment, Cell, Role, digest_of
 from courselib.grading.gradebook import Scorecard, Status
 from courselib.grading.gradebook.database import PAGE_STAMP
 from courselib.grading.intake.times import SECRET, TIMESTAMP
@@ -43,13 +42,6 @@ class FeedbackPages:
 
     def __init__(self, assignment: Assignment, before_change: Callable[[], None]) -> None:
         self.assignment, self._before_change = assignment, before_change
-        makers = [
-            Path(__file__),
-            Path(__file__).with_name("markup.py"),
-            *rendering.TEMPLATES.iterdir(),
-        ]
-        texts = [path.read_bytes() for path in sorted(makers)]
-        self._design = hashlib.sha256(b"".join(texts) + assignment.fingerprint.encode())
 
     def update(self, scorecard: Scorecard) -> None:
         """Write the page unless it is current; remove one that no longer tells the truth."""
@@ -62,7 +54,7 @@ class FeedbackPages:
         pages = [folder / f"{stem}.html" for stem in self._page_names(folder, submitted)]
         stamp = self._stamp(scorecard)
         if not all(stamp.encode() in _head(page) for page in pages):
-            html = rendering.utf8(self.render(scorecard, stamp))
+            html = utf8(self.render(scorecard, stamp))
             self._before_change()
             for page in pages:
                 write_atomically(page, html)
@@ -105,9 +97,9 @@ class FeedbackPages:
         )
 
     def _stamp(self, scorecard: Scorecard) -> str:
-        digest = self._design.copy()
-        digest.update(ascii(replace(scorecard, remarks=(), repairs=())).encode())
-        return digest.hexdigest()
+        """The fingerprint covers all of courselib, and so the page's template too."""
+        shown = replace(scorecard, remarks=(), repairs=())
+        return digest_of(self.assignment.fingerprint, shown)
 
     @cached_property
     def _title(self) -> str:

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from courselib.grading.pages.rendering import utf8
+from courselib.notebook.reading import storable
 
 # Longer texts are shown as they were typed. No answer comes near these.
 MAX_FORMATTED = 50_000  # characters of Markdown, pictures aside
@@ -61,7 +61,7 @@ def markdown(text: str, trusted: bool = False) -> Markup:
         pictures[stub] = picture[0]
         return stub
 
-    short = _PICTURE.sub(set_aside, utf8(text).decode())
+    short = _PICTURE.sub(set_aside, storable(text))
     page = _formatted(short, trusted) if len(short) <= MAX_FORMATTED else None
     if page is None:
         return as_typed(text)

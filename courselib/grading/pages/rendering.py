@@ -5,16 +5,9 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-TEMPLATES = Path(__file__).with_name("templates")
-
 
 def points(value: float | None) -> str:
     return "–" if value is None else f"{round(value, 2) + 0:g}"
-
-
-def utf8(text: str) -> bytes:
-    """A folder's name, or a string in a student's JSON, can hold half of a character."""
-    return text.encode(errors="replace")
 
 
 @cache
@@ -22,7 +15,7 @@ def environment() -> Environment:
     from courselib.grading.pages import markup  # a run that rewrites no page never needs it
 
     pages = Environment(
-        loader=FileSystemLoader(TEMPLATES),
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

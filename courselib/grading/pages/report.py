@@ -9,11 +9,11 @@ from urllib.parse import quote
 
 from courselib.checks.verdict import Mistake
 from courselib.course import Course
-from courselib.files import write_atomically
+from courselib.files import utf8, write_atomically
 from courselib.grading.assignment import Assignment, Role
 from courselib.grading.gradebook import Scorecard, Status
 from courselib.grading.pages.feedback import page_path
-from courselib.grading.pages.rendering import environment, utf8
+from courselib.grading.pages.rendering import environment
 from courselib.grading.result import Problem
 from courselib.grading.roster.students import Roster
 from courselib.grading.similarity.answers import Reader, library_functions

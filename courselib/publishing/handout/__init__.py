@@ -8,8 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from courselib.course import Course, CourseError
-from courselib.files import write_atomically, write_output
-from courselib.publishing.handout.package import as_zip
+from courselib.files import digest, write_atomically, write_output, zipped
 from courselib.working_copies import ORIGINALS, lay_out_assignments
 
 _MANIFEST = ".handout.json"  # in a folder: the hash of each file as we wrote it
@@ -21,7 +20,7 @@ _GIT_FILES = {
 
 
 def write_zip(course: Course, contents: Mapping[str, bytes], out: Path) -> None:
-    write_output(course, out, as_zip(contents), _is_handout)
+    write_output(course, out, zipped(dict(sorted(contents.items()))), _is_handout)
 
 
 def write_folder(course: Course, contents: Mapping[str, bytes], out: Path) -> list[str]:
@@ -35,20 +34,21 @@ def write_folder(course: Course, contents: Mapping[str, bytes], out: Path) -> li
     manifest = out / _MANIFEST
     before: dict[str, str] = json.loads(manifest.read_bytes()) if manifest.exists() else {}
     for name, data in contents.items():
-        if (out / name).exists() and _digest(out / name) not in (before.get(name), _digest(data)):
+        path = out / name
+        if path.exists() and digest(path.read_bytes()) not in (before.get(name), digest(data)):
             raise CourseError(
-                f"{out / name} is not as `course handout` wrote it, so nothing was written: "
+                f"{path} is not as `course handout` wrote it, so nothing was written: "
                 "delete it, or give another folder."
             )
     # An assignment that was handed out stays, though this handout does not name it.
     named = {_assignment_of(name) for name in contents}
     kept = {n: d for n, d in before.items() if _assignment_of(n) not in {*named, None}}
     for name in before.keys() - contents.keys() - kept.keys():
-        if (out / name).is_file() and _digest(out / name) == before[name]:
+        if (out / name).is_file() and digest((out / name).read_bytes()) == before[name]:
             (out / name).unlink()
     for name, data in contents.items():
         write_atomically(out / name, data)
-    written = kept | {name: _digest(data) for name, data in contents.items()}
+    written = kept | {name: digest(data) for name, data in contents.items()}
     write_atomically(manifest, json.dumps(written, indent=1, sort_keys=True).encode())
     corrections = set(out.glob("assignments/**/*_corrected_*"))
     list(lay_out_assignments(out, notebooks_in_use=True))
@@ -76,8 +76,3 @@ def _is_handout(data: bytes) -> bool:
         return False
     set_up = {"courselib", "README.md", "LICENSE", "pyproject.toml", "environment.yml"}
     return tops - {"lectures"} == set_up
-
-
-def _digest(content: Path | bytes) -> str:
-    data = content if isinstance(content, bytes) else content.read_bytes()
-    return hashlib.sha256(data).hexdigest()

@@ -6,11 +6,11 @@ import hashlib
 import io
 import json
 import re
-import zipfile
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 
+from courselib.files import zipped
 from courselib.working_copies import JUPYTER_CONFIG, files_in
 
 _PACKAGES = ("inference", "datasets", "figures", "checks", "notebook", "runner")
@@ -119,15 +119,7 @@ def wheel(files: Mapping[str, bytes]) -> tuple[str, bytes]:
     rows = [(name, f"sha256={_hash(data)}", len(data)) for name, data in contents.items()]
     csv.writer(record).writerows([*rows, (f"{info}/RECORD", "", "")])
     contents[f"{info}/RECORD"] = record.getvalue().encode()
-    return f"courselib-{version}-py3-none-any.whl", as_zip(contents)
-
-
-def as_zip(contents: Mapping[str, bytes]) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in sorted(contents.items()):
-            archive.writestr(name, data)
-    return packed.getvalue()
+    return f"courselib-{version}-py3-none-any.whl", zipped(contents)
 
 
 def _declared(names: tuple[str, ...]) -> list[str]:
