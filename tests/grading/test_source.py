@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 from importlib.resources import files
 from textwrap import indent
 
@@ -294,3 +296,18 @@ def test_a_notebook_of_format_3_is_read(tmp_path):
 def test_a_source_that_is_no_notebook_is_named(tmp_path, data):
     with pytest.raises(CourseError, match=r"two\.ipynb is not a readable notebook"):
         load(tmp_path, PROBLEM, {"two.ipynb": data})
+
+
+def test_an_assignment_is_entered_in_a_new_gradebook_without_the_slow_packages(tmp_path):
+    make_course(tmp_path, {"one": PROBLEM})
+    script = """
+import sys
+import courselib.grading.pipeline
+from courselib.course import Course
+from courselib.grading.gradebook import cells
+from courselib.grading.gradebook.results import open_gradebook
+with open_gradebook(Course.here(), "hw") as gradebook:
+    cells.register(gradebook.db, gradebook.assignment)
+print(*{"nbgrader", "nbformat", "sqlalchemy", "jsonschema", "pandas"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split() == []
