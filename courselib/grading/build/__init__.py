@@ -7,9 +7,9 @@ from pathlib import Path
 
 from courselib.course import Course, CourseError
 from courselib.grading.assignment import Assignment
-from courselib.grading.build import record, release
+from courselib.grading.build import last_build, release
+from courselib.grading.build.last_build import BuildRecord
 from courselib.grading.build.leaks import check_files
-from courselib.grading.build.record import BuildRecord
 from courselib.grading.source.source_checks import check_source
 from courselib.runner.limits import Limits
 
@@ -39,7 +39,7 @@ def build(
     """
     stale = []
     for name in names:
-        last = record.read(course, name)
+        last = last_build.read(course, name)
         if write and last.holds(course, name, limits):
             yield Built(name, last, changed=False)
         else:
@@ -56,8 +56,8 @@ def build(
 
 def _build(course: Course, name: str, limits: Limits, write: bool) -> Built | CourseError:
     try:
-        last = record.read(course, name) if write else BuildRecord()
-        inputs = record.inputs_digest(course, name, limits)
+        last = last_build.read(course, name) if write else BuildRecord()
+        inputs = last_build.inputs_digest(course, name, limits)
         contents, proved = _prove(Assignment.load(course, name), limits, last)
         changes = release.changes(course, name, contents, last.files)
         strays = release.strays(course, name, {*contents, *changes})
@@ -68,7 +68,7 @@ def _build(course: Course, name: str, limits: Limits, write: bool) -> Built | Co
     if write:
         release.write(course, name, changes)
         notes = [f"{course.relative(each)} is not from the source; delete it" for each in strays]
-        files = record.released(course, name)
+        files = last_build.released(course, name)
         proved = replace(
             proved,
             inputs=inputs,
@@ -76,7 +76,7 @@ def _build(course: Course, name: str, limits: Limits, write: bool) -> Built | Co
             files={file: files[file] for file in contents},
             strays=[file for file in files if file not in contents],
         )
-        record.write(course, name, proved)
+        last_build.write(course, name, proved)
     return Built(name, proved, changed=bool(changes))
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from courselib.course import CourseError
 from courselib.grading.assignment import digest_of
-from courselib.grading.build import record
+from courselib.grading.build import last_build
 from courselib.grading.build.dependencies import depended_on
+from courselib.grading.build.last_build import BuildRecord
 from courselib.grading.build.mutants import mutants
-from courselib.grading.build.record import BuildRecord
 from courselib.grading.engine.judge import Judge
 from courselib.grading.engine.runs import Work
 from courselib.grading.result import Result
@@ -32,7 +32,7 @@ MUTANT_SECONDS = 1  # a changed loop may never end
 def prove(judge: Judge, earlier: Mapping[str, Any]) -> BuildRecord:
     """A proof in `earlier` stands, if nothing that it rests on has changed."""
     assignment, specimens = judge.assignment, judge.scorer.specimens
-    basis = record.environment(judge.limits), assignment.files_digest
+    basis = last_build.environment(judge.limits), assignment.files_digest
     proofs: dict[str, Any] = {}
     faults = list(_citation_faults(judge))
     notes, tried = [], []

@@ -6,7 +6,7 @@ from pathlib import Path
 from courselib.course import Course, CourseError
 from courselib.files import write_atomically
 from courselib.grading.assignment import Assignment
-from courselib.grading.build import record
+from courselib.grading.build import last_build
 from courselib.grading.build.leaks import check_files
 from courselib.notebook.cells import Cell, essence
 from courselib.notebook.writing import nodes_in
@@ -17,7 +17,7 @@ def changes(
     course: Course, name: str, contents: Mapping[str, bytes], last: Mapping[str, str]
 ) -> dict[str, bytes | None]:
     """The files to write, and with None those of the `last` build that are wanted no more."""
-    on_disk = record.released(course, name)
+    on_disk = last_build.released(course, name)
     folder = course.release_folder(name)
     dropped = [file for file in last if file not in contents and on_disk.get(file) == last[file]]
     new = [f for f in contents if f not in on_disk or (folder / f).read_bytes() != contents[f]]
