@@ -1,6 +1,5 @@
 """`course handout`: the students' copy. It lists what goes in, not what stays out."""
 
-import hashlib
 import io
 import json
 import zipfile
