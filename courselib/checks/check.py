@@ -12,6 +12,7 @@ import numpy as np
 from courselib.checks.cases import Case, Function, Variable
 from courselib.checks.criteria import Options
 from courselib.checks.expected import centre, form_of
+from courselib.checks.extremes import extremes_first
 from courselib.checks.feedback.kernel import lend_names
 from courselib.checks.feedback.known import Symptoms
 from courselib.checks.feedback.notebook import run_in_notebook
@@ -150,6 +151,12 @@ class Check:
             name: [self._trial(case) for draw in draws for case in draw]
             for name, draws in self._graded_draws.items()
         }
+
+    @cached_property
+    def telling_trials(self) -> dict[str, list[Trial]]:
+        """The same trials, with the most extreme of each aspect straight after its first draw."""
+        trials = self.graded_trials
+        return {name: extremes_first(trials[name], n) for name, n in self.first_draws.items()}
 
     @cached_property
     def first_draws(self) -> dict[str, int]:

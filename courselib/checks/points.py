@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from courselib.checks.check import Check
 
 # A numerical search costs fifty times what a formula does, and would take most of the time to
-# grade a class. So code that runs this many Python functions a call meets a share of the cases.
+# grade a class. So code that runs this many Python functions a call meets a share of the cases,
+# the most extreme.
 COSTLY_CALLS = 600
 COSTLY_SHARE = 1 / 4
 # Past this, an aspect is judged on its first draw alone. So slow code that is right does not run
@@ -80,7 +81,9 @@ class _Scoring:
         examples = [t for t in check.public_trials if not t.is_timed]
         passes_examples = len(passed) < len(trials) or self._passes(examples, if_time=True)
         further = [n for n in trials if n in passed - already and len(trials[n]) > len(first[n])]
-        share = COSTLY_SHARE if further and self._is_costly() else 1
+        share = 1.0
+        if further and self._is_costly():
+            share, trials = COSTLY_SHARE, check.telling_trials
         # Every aspect has been tried under the rules by now, and watching them slows the code.
         self.work = replace(self.work, ruled_out=())
         for name in further:

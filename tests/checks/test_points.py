@@ -76,6 +76,32 @@ def test_sixty_cases_catch_a_fault_on_one_input_in_twenty_and_show_it_on_another
     assert shown >= 48
 
 
+@pytest.mark.parametrize(
+    "fault", ["len(x) > 95", "len(x) < 7", "x.max() < 8e-6", "start > 9.5", "x.sum() * start > 8e7"]
+)
+def test_costly_code_meets_a_quarter_of_the_cases_and_a_fault_at_an_extreme_is_among_them(fault):
+    def draw(rng):
+        x = 10 ** rng.uniform(-6, 6) * rng.uniform(1, 2, size=rng.integers(2, 101))
+        return [case(x, rng.uniform(0, 10))]
+
+    def reference(x, start):
+        return x.sum() * start
+
+    cell = f"""calls = []
+def f(x, start):
+    calls.append([(lambda: 0)() for _ in range(COST)])
+    return -1 if {fault} else x.sum() * start"""
+    caught = 0
+    for seed in range(20):
+        check = check_of(reference, [case(np.ones(9), 2.0)], {"all": (1, 60, draw)}, seed=seed)
+        cheap, costly = (student(cell.replace("COST", cost)) for cost in ("1", "700"))
+        earned = award(check, cheap, {}).earned
+        assert award(check, costly, {}).earned == earned
+        assert len(costly.namespace["calls"]) <= 17  # with the example and the measure of its cost
+        caught += not earned
+    assert caught >= 15
+
+
 def test_a_students_own_warning_filter_works_as_it_did_for_them():
     cell = "import warnings\nwarnings.filterwarnings('error')\n" + body(
         "try: mean = np.mean(x)",
