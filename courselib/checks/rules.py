@@ -36,17 +36,32 @@ def watch(ruled_out: Sequence[str]) -> Iterator[None]:
     _watches.append(seen)
     rules = (*ALWAYS_WATCHED, *ruled_out)
     _tracers.append(_tracer(rules) if rules else None)
-    if rules:  # watching slows the code, so only if need be
+    # Tracing slows the code by a third, so it waits until there is something to see.
+    finder = _TraceOnImport({rule.partition(".")[0] for rule in rules})
+    if rules:
         watch_new_threads()
+        sys.meta_path.insert(0, finder)
+    if not sys.modules.keys().isdisjoint(finder.packages):
         sys.settrace(_tracers[-1])
     try:
         yield
     finally:
+        with suppress(ValueError):
+            sys.meta_path.remove(finder)
         sys.settrace(previous)
         _watches.pop()
         _tracers.pop()
         if seen:
             raise RuledOut(seen[0])
+
+
+class _TraceOnImport:
+    def __init__(self, packages: set[str]) -> None:
+        self.packages = packages
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name in self.packages:
+            sys.settrace(_tracers[-1])
 
 
 def watch_new_threads() -> None:

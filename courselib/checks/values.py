@@ -34,6 +34,10 @@ def as_data(value: Any) -> Any:
         return value
     if type(value) in NUMPY_SCALARS:
         return value  # unlike Python's numbers they overflow to inf, which a caller may rely on
+    if type(value) is np.ndarray:  # as below, but these are common, and the tests between are slow
+        return _array_as_data(value)
+    if isinstance(value, tuple):
+        return tuple(map(as_data, value))
     if isinstance(value, str):
         return str(value)
     if isinstance(value, numbers.Integral):
@@ -42,8 +46,6 @@ def as_data(value: Any) -> Any:
         return float(value)
     if isinstance(value, Mapping):
         return {as_data(key): as_data(item) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return tuple(map(as_data, value))
     if isinstance(value, set | frozenset):
         return set(map(as_data, value))
     if isinstance(value, list | range | MappingView | Iterator):
