@@ -5,7 +5,6 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - alembic>=1.13,<2
   - beautifulsoup4>=4.12.3,<5
   - cycler>=0.11,<1
   - filelock>=3.15,<5
@@ -34,7 +33,6 @@ dependencies:
   - python-dateutil>=2.9,<5
   - python-tzdata>=2024.1
   - scipy>=1.15,<2
-  - sqlalchemy>=2.0,<3
   - sympy>=1.13,<2
   - tabulate>=0.9,<0.11
   - tornado>=6.4,<7

@@ -4,7 +4,6 @@ Only new or changed work is run, and marks and comments entered by hand always s
 """
 
 import argparse
-import sys
 from pathlib import Path
 
 from courselib.course import Course, CourseError
@@ -34,8 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    # jsonschema would spend over a second on this optional checker of URLs, which no notebook uses.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from courselib.grading.pipeline import grade
 
     course = Course.here()
