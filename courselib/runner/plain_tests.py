@@ -5,7 +5,7 @@ A test that uses courselib's checks or reference cannot run there: see `trusted_
 
 import ast
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from courselib.checks.verdict import Verdict
@@ -14,6 +14,7 @@ from courselib.notebook.cells import Cell, Role
 from courselib.notebook.reading import storable
 from courselib.runner.child.reference_stub import public_names
 
+NOT_WRITTEN = Verdict(messages=("This is not written yet.",), attempted=False)
 _OPEN_TO_STUDENTS = ("datasets", "figures")
 
 
@@ -68,7 +69,7 @@ class Trace:
         if self.passes(cell.points):
             return Verdict()
         if self.unwritten:
-            return Verdict(messages=("This is not written yet.",), attempted=False)
+            return NOT_WRITTEN
         if self.stop:
             message = f"The test did not finish: {self.stop}."
         elif self.error:
@@ -80,6 +81,12 @@ class Trace:
         else:
             message = f"The visible test gives {self.share_of(cell.points):g} of {cell.points:g}."
         return Verdict(messages=(message,))
+
+
+def with_first_error(verdict: Verdict, errors: Sequence[str]) -> Verdict:
+    """An answer that is a variable fails in its own cell, and the test only finds it missing."""
+    said = (f"Your answer cell has an error: {error}." for error in errors[:1])
+    return replace(verdict, messages=(*verdict.messages, *said))
 
 
 def plain_tests(cells: Sequence[Cell], *, hidden: bool) -> dict[str, PlainTest]:

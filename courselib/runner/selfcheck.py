@@ -25,7 +25,7 @@ from courselib.runner import sandbox
 from courselib.runner.gaps import to_blame
 from courselib.runner.launch import GraderFault, Launcher
 from courselib.runner.limits import Limits
-from courselib.runner.plain_tests import plain_tests
+from courselib.runner.plain_tests import plain_tests, with_first_error
 from courselib.runner.sandbox.proof import confinement_fault
 from courselib.runner.session import Session, TooLong, Usage
 from courselib.runner.setup import Setup
@@ -156,9 +156,8 @@ def check_parts(cells: Sequence[Cell], steps: Sequence[Step], session: Session) 
             elif gap := to_blame(session.gaps, cells, steps[: at + 1]):
                 yield Part(title, State.REVIEW, f"This {gap.cause()}. A person would mark it.")
             else:
-                own = [error for id in answers for error in errors.get(id, ())][:1]
-                said = [f"Your answer cell has an error: {error}." for error in own]
-                yield Part(title, State.WRONG, "\n".join([str(verdict), *said]))
+                own = [error for id in answers for error in errors.get(id, ())]
+                yield Part(title, State.WRONG, str(with_first_error(verdict, own)))
 
 
 def _is_stub(starter: str) -> bool:

@@ -41,8 +41,7 @@ class Setup:
         """For one of an assignment's notebooks, with its plain tests and its released files."""
         texts = [c.source for c in cells if c.runs and c.role is not Role.TEST]
         texts += [test.source for test in tests.values()]
-        modules = [path for name, path in files.items() if name.endswith(".py")]
-        texts += [path.read_text("utf-8", errors="replace") for path in modules]
+        texts += module_sources(files)
         paths = imported_paths(binding for text in texts for binding in staff_bindings(text))
         own = {Path(name).parts[0].removesuffix(".py") for name in files}
         installed = {path for path in paths if path.partition(".")[0] not in own}
@@ -57,6 +56,12 @@ class Setup:
         """With the files that they handed in, which never replace the released ones."""
         wanted = _slow_imports([step.code for step in steps if step.runs and not step.is_given])
         return replace(self, files={**files, **self.files}, preloaded=self.preloaded | wanted)
+
+
+def module_sources(files: Mapping[str, Path]) -> list[str]:
+    """Good enough to read their imports, whatever their encoding."""
+    modules = (path for name, path in files.items() if name.endswith(".py"))
+    return [path.read_text("utf-8", errors="replace") for path in modules]
 
 
 def _slow_imports(texts: Sequence[str]) -> set[str]:

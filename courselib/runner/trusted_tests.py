@@ -31,7 +31,7 @@ from courselib.notebook.statements import Statement, statements
 from courselib.runner.child.magics import Magics
 from courselib.runner.child.shell import notebook_builtins
 from courselib.runner.launch import copy_files
-from courselib.runner.plain_tests import trusted_ids
+from courselib.runner.plain_tests import Trace, trusted_ids
 from courselib.runner.protocol.formulas import TESTS
 from courselib.runner.session import Session
 
@@ -203,9 +203,7 @@ def describe_failure(error: BaseException, cell: Cell) -> Verdict:
     """Why the visible part of an ordinary test cell did not run through."""
     if isinstance(error, RuledOut):
         return Verdict(messages=(explain(error),))
-    if isinstance(error, NotImplementedError):
-        return Verdict(messages=("This is not written yet.",), attempted=False)
     frames = traceback.extract_tb(error.__traceback__)
-    numbers = [frame.lineno or 1 for frame in frames if frame.filename == f"<test {cell.id}>"]
-    line = cell.starter.split("\n")[numbers[0] - 1].strip() if numbers else cell.id
-    return Verdict(messages=(f"{line}\n  failed with {describe(Raised.of(error))}",))
+    lines = (frame.lineno or 0 for frame in frames if frame.filename == f"<test {cell.id}>")
+    unwritten = isinstance(error, NotImplementedError)
+    return Trace(describe(Raised.of(error)), next(lines, 0), unwritten).verdict(cell)

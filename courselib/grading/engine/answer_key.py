@@ -5,6 +5,8 @@ import hashlib
 import os
 import zlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +23,11 @@ from courselib.course import Course
 from courselib.grading.specimens import Specimen
 from courselib.links import Contents
 from courselib.notebook.cells import Cell, Role
-from courselib.notebook.key_text import KEY_HEADING
+from courselib.notebook.key_text import KEY, KEY_HEADING
+from courselib.notebook.reading import Ungradable, read_cells
 from courselib.notebook.statements import statements
+
+_NO_KEY = (SyntaxError, ValueError, LookupError, TypeError, zlib.error)  # from a damaged or old one
 
 
 def symptoms(check: Check, specimens: Sequence[Specimen]) -> list[Symptoms]:
@@ -43,16 +48,38 @@ def symptoms(check: Check, specimens: Sequence[Specimen]) -> list[Symptoms]:
     return [each for each in found if each.outcomes]
 
 
+def released_symptoms(
+    check: Check, specimens: Sequence[Specimen], release: Path
+) -> list[Symptoms] | None:
+    """Those in this notebook's key, if it is up to date. To work them out again takes seconds."""
+    with suppress(OSError, Ungradable, *_NO_KEY):
+        for cell in read_cells(release.read_bytes()):
+            if block := KEY.search(cell.text):
+                old = _keys_in(block[0])[check.name]
+                if _same_basis(old, _basis(check, specimens)):
+                    return [Symptoms.from_literal(each, check.public) for each in old["mistakes"]]
+    return None
+
+
 def key(check: Check, specimens: Sequence[Specimen], links: Mapping[str, str]) -> dict[str, Any]:
-    # What an unstable wrong answer gives differs between machines, so drift is judged by `from`.
-    own = [s for s in specimens if s.mistake and s.function == check.name]
-    cited = {check.lecture, *(specimen.mistake.lecture for specimen in own if specimen.mistake)}
-    return {
-        "from": hashlib.sha256(repr(own).encode()).hexdigest()[:12],
-        "expected": [to_literal(trial.expected) for trial in check.public_trials],
-        "mistakes": [each.to_literal() for each in symptoms(check, own)],
+    mistakes = (each.mistake for each in _mistakes_of(check, specimens))
+    cited = {check.lecture, *(mistake.lecture for mistake in mistakes if mistake)}
+    return _basis(check, specimens) | {
+        "mistakes": [each.to_literal() for each in symptoms(check, specimens)],
         "links": {section: links[section] for section in sorted(cited & links.keys())},
     }
+
+
+def _basis(check: Check, specimens: Sequence[Specimen]) -> dict[str, Any]:
+    """What an unstable wrong answer gives differs between machines, so drift is judged by this."""
+    return {
+        "from": hashlib.sha256(repr(_mistakes_of(check, specimens)).encode()).hexdigest()[:12],
+        "expected": [to_literal(trial.expected) for trial in check.public_trials],
+    }
+
+
+def _mistakes_of(check: Check, specimens: Sequence[Specimen]) -> list[Specimen]:
+    return [each for each in specimens if each.mistake and each.function == check.name]
 
 
 def with_keys(
@@ -84,13 +111,19 @@ def with_keys(
 def same_key(*blocks: str) -> bool:
     """Whether two cells' keys differ in nothing but the last digits."""
     try:
-        packed = (ast.literal_eval(block.partition(f"{KEYS} = ")[2]) for block in blocks)
-        old, new = map(packed_texts, packed)
+        old, new = map(_keys_in, blocks)
         return old.keys() == new.keys() and all(
-            _same_key(ast.literal_eval(old[name]), ast.literal_eval(new[name])) for name in old
+            old[name]["links"] == new[name]["links"] and _same_basis(old[name], new[name])
+            for name in old
         )
-    except (SyntaxError, ValueError, LookupError, TypeError, zlib.error):
+    except _NO_KEY:
         return False
+
+
+@lru_cache(maxsize=4)
+def _keys_in(block: str) -> dict[str, dict[str, Any]]:
+    packed = ast.literal_eval(block.partition(f"{KEYS} = ")[2])
+    return {name: ast.literal_eval(text) for name, text in packed_texts(packed).items()}
 
 
 def _end_of_imports(source: str) -> int:
@@ -105,9 +138,9 @@ def _end_of_imports(source: str) -> int:
     return end
 
 
-def _same_key(old: dict[str, Any], new: dict[str, Any]) -> bool:
+def _same_basis(old: dict[str, Any], new: dict[str, Any]) -> bool:
     before, after = (from_literal(tuple(each["expected"])) for each in (old, new))
-    return all(old[field] == new[field] for field in ("from", "links")) and _same(before, after)
+    return old["from"] == new["from"] and _same(before, after)
 
 
 def _same(before: Any, after: Any) -> bool:

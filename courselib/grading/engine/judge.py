@@ -10,10 +10,9 @@ from pathlib import Path
 
 from courselib.course import CourseError
 from courselib.grading.assignment import Assignment
-from courselib.grading.engine.plain_scoring import PlainScorer
 from courselib.grading.engine.rebuilt import as_notebook
-from courselib.grading.engine.runs import Runs, Work, setups
-from courselib.grading.engine.scoring import CellScore, Scorer
+from courselib.grading.engine.runs import Runs, Work
+from courselib.grading.engine.scoring import CellScore
 from courselib.grading.result import Problem, Result, Written
 from courselib.grading.specimens import model_answers, submission
 from courselib.notebook.cells import Cell, Role
@@ -21,7 +20,7 @@ from courselib.notebook.reading import Ungradable, read_cells
 from courselib.notebook.repair import Rebuilt, Step, answers_under_test, rebuild
 from courselib.runner import sandbox
 from courselib.runner.gaps import Lack
-from courselib.runner.launch import GraderFault, Launcher
+from courselib.runner.launch import GraderFault
 from courselib.runner.limits import Limits
 from courselib.runner.sandbox.proof import confinement_fault
 from courselib.runner.session import TooLong
@@ -45,17 +44,13 @@ class Judge:
     def __enter__(self) -> "Judge":
         if self.confined:
             require_confinement()
-        assignment, plain = self.assignment, PlainScorer(self.assignment)
-        preloaded = {
-            p for each in setups(assignment, plain.hidden).values() for p in each.preloaded
-        }
-        private = [assignment.course.root, Path.home()]
-        self.launcher = Launcher(self.limits, self.confined, private, preloaded)
+        assignment = self.assignment
+        self.runs = Runs(assignment, self.limits, self.confined)
+        self.launcher = self.runs.launcher
         with ExitStack() as on_failure:
             on_failure.callback(self.launcher.close)
             try:
-                self.scorer = Scorer(assignment)
-                self.runs = Runs(assignment, self.launcher, plain, self.scorer)
+                self.scorer = self.runs.scorer
                 if self.confined:
                     sources = [
                         assignment.course.source(assignment.name, n) for n in assignment.notebooks

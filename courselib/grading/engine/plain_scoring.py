@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from courselib.checks.verdict import Verdict
 from courselib.grading.assignment import Assignment
-from courselib.grading.engine.scoring import CellScore
+from courselib.grading.engine.scoring import CellScore, points_for
 from courselib.notebook.cells import Cell
-from courselib.runner.launch import GraderFault
 from courselib.runner.plain_tests import PlainTest, Trace, plain_tests
 from courselib.runner.session import Session
 
@@ -33,14 +32,11 @@ class PlainScorer:
         is_model = cell.id not in self._model
         trace = session.run_test(self.hidden[cell.id], explain=is_model)
         trace = _discounted(trace, self._model.setdefault(cell.id, trace), cell)
-        earned = trace.share_of(cell.points)
-        if earned > cell.points + 1e-9:
-            raise GraderFault(f"test cell {cell.id} gave more than its {cell.points:g} points")
         error = None
         if not trace.passes(cell.points):
             # For the model the words are real, and for staff alone; a student's trace has none.
             error = AssertionError(str(trace.verdict(replace(cell, starter=cell.source))))
-        return CellScore(min(earned, cell.points), stop=trace.stop, error=error)
+        return CellScore(points_for(trace, cell), stop=trace.stop, error=error)
 
     def explain(self, cell: Cell, session: Session, score: CellScore) -> Verdict:
         """Run the visible part, in a process that has never seen a hidden one."""

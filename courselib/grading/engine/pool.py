@@ -107,6 +107,7 @@ def _start_judge(assignment: Assignment, limits: Limits, confined: bool) -> None
     global _judge
     try:
         _judge = Judge(assignment, limits, confined).__enter__()
+        _judge.scorer.release = assignment.course.release_folder(assignment.name)
         atexit.register(_judge.__exit__)
     except CourseError as error:
         _judge = error

@@ -6,6 +6,7 @@ yields the outputs and the explanations. So nothing that a student is shown can 
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from courselib.checks.check import Check
@@ -19,7 +20,8 @@ from courselib.notebook.repair import Step
 from courselib.runner.child.screen import Output
 from courselib.runner.gaps import Gap, to_blame
 from courselib.runner.launch import Launcher
-from courselib.runner.plain_tests import PlainTest
+from courselib.runner.limits import Limits
+from courselib.runner.plain_tests import NOT_WRITTEN, PlainTest, with_first_error
 from courselib.runner.sandbox import paths
 from courselib.runner.session import Session, Usage
 from courselib.runner.setup import Setup
@@ -45,14 +47,19 @@ class Work:
 
 
 class Runs:
-    def __init__(
-        self, assignment: Assignment, launcher: Launcher, plain: PlainScorer, scorer: Scorer
-    ) -> None:
-        self.assignment, self.launcher = assignment, launcher
-        self.plain, self.scorer = plain, scorer
-        self._hidden_setups = setups(assignment, plain.hidden)
-        self._public_setups = setups(assignment, plain.public)
+    def __init__(self, assignment: Assignment, limits: Limits, confined: bool) -> None:
+        self.assignment, self.plain = assignment, PlainScorer(assignment)
+        self._hidden_setups = _setups(assignment, self.plain.hidden)
+        self._public_setups = _setups(assignment, self.plain.public)
         self._model_outputs: dict[str, list[Output]] = {}  # by the code that gave them
+        preloaded = {path for each in self._hidden_setups.values() for path in each.preloaded}
+        private = [assignment.course.root, Path.home()]
+        self.launcher = Launcher(limits, confined, private, preloaded)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """Made after the launcher has started, so that their slow imports go on side by side."""
+        return Scorer(self.assignment)
 
     def both(self, work: Work) -> None:
         """The second run is left out if it could only repeat what the model answers gave."""
@@ -129,7 +136,7 @@ class Runs:
         return to_blame(session.gaps, cells, work.steps[: at + 1], solutions)
 
 
-def setups(assignment: Assignment, tests: Mapping[str, PlainTest]) -> dict[str, Setup]:
+def _setups(assignment: Assignment, tests: Mapping[str, PlainTest]) -> dict[str, Setup]:
     return {
         name: Setup.of(cells, {c.id: tests[c.id] for c in cells if c.id in tests}, assignment.files)
         for name, cells in assignment.notebooks.items()
@@ -154,13 +161,11 @@ def _errors(answers: Sequence[Step], outputs: Outputs) -> list[str]:
 
 
 def _with_cause(verdict: Verdict, answers: Sequence[Step], outputs: Outputs) -> Verdict:
-    """An answer that is a variable fails in its own cell, and the test only finds it missing."""
     if not verdict.messages:
         return verdict
     if answers and all(step.is_starter for step in answers):
-        return Verdict(messages=("This is not written yet.",), attempted=False)
-    said = [f"Your answer cell has an error: {text}." for text in _errors(answers, outputs)[:1]]
-    return replace(verdict, messages=(*verdict.messages, *said))
+        return NOT_WRITTEN
+    return with_first_error(verdict, _errors(answers, outputs))
 
 
 def _with_syntax_error(verdict: Verdict, answers: Sequence[Step], outputs: Outputs) -> Verdict:

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
-
-import numpy as np
+from pathlib import Path
 
 from courselib.checks.check import Check
 from courselib.checks.feedback.known import Symptoms
@@ -15,10 +13,12 @@ from courselib.checks.rules import REFERENCE, RuledOut, explain
 from courselib.checks.subject import Abort
 from courselib.checks.verdict import Verdict
 from courselib.grading.assignment import Assignment
-from courselib.grading.engine.answer_key import symptoms
+from courselib.grading.engine.answer_key import released_symptoms, symptoms
 from courselib.grading.specimens import specimens
 from courselib.notebook.cells import Cell
+from courselib.runner.child.shell import as_score
 from courselib.runner.launch import GraderFault
+from courselib.runner.plain_tests import Trace
 from courselib.runner.session import Session
 from courselib.runner.trusted_tests import TrustedTests, describe_failure
 
@@ -42,6 +42,7 @@ class Scorer:
         self.hidden = TrustedTests(assignment.cells, files, hidden=True)
         self.public = TrustedTests(assignment.cells, assignment.files, hidden=False)
         self.checks: dict[str, Check] = {}
+        self.release: Path | None = None  # a folder whose keys may save running the known mistakes
         self._symptoms: dict[str, list[Symptoms]] = {}
 
     def score(self, cell: Cell, session: Session, wrong_so_far: dict[str, Check]) -> CellScore:
@@ -69,7 +70,7 @@ class Scorer:
             outcome.verdict, outcome.error = Verdict(), error
         else:
             swallowed_a_stop = session.stops and not outcome.verdict.aspects
-            outcome.earned = 0.0 if swallowed_a_stop else _points(value, cell)
+            outcome.earned = 0.0 if swallowed_a_stop else points_for(Trace(**as_score(value)), cell)
         outcome.stop = session.stops[0] if session.stops else ""
         return outcome
 
@@ -100,15 +101,21 @@ class Scorer:
     def _review(self, cell: Cell, session: Session, outcome: CellScore) -> Verdict:
         if (check := self.checks.get(cell.id)) is None:
             return Verdict()
-        if cell.id not in self._symptoms:
-            self._symptoms[cell.id] = symptoms(check, self.specimens)
         aspects = outcome.verdict.aspects
         if outcome.earned >= cell.points and check.is_function and not outcome.has_picture:
             # Only `course build` asks about full marks, which must then stand the spare cases too.
             unproved = [replace(aspect, passed=False) for aspect in aspects]
             return replace(review(check, session, known=(), aspects=unproved), aspects=aspects)
+        known = self._known(cell, check)
         with session.replacing({name: c.stand_in() for name, c in outcome.stand_ins.items()}):
-            return review(check, session, known=self._symptoms[cell.id], aspects=aspects)
+            return review(check, session, known=known, aspects=aspects)
+
+    def _known(self, cell: Cell, check: Check) -> list[Symptoms]:
+        if cell.id not in self._symptoms:
+            notebook = self.release and self.release / f"{cell.notebook}.ipynb"
+            released = notebook and released_symptoms(check, self.specimens, notebook)
+            self._symptoms[cell.id] = released or symptoms(check, self.specimens)
+        return self._symptoms[cell.id]
 
     def _prepared(self, cell: Cell, check: Check) -> Check:
         if cell.id not in self.checks:
@@ -128,14 +135,7 @@ def _our_fault(cell: Cell) -> Iterator[None]:
         raise GraderFault(f"test cell {cell.id} failed with {type(error).__name__}") from error
 
 
-def _points(value: Any, cell: Cell) -> float:
-    """A final number is partial credit, as in nbgrader. But False and NaN earn nothing."""
-    if isinstance(value, np.ndarray | np.generic) and value.size == 1:
-        value = value.item()
-    if isinstance(value, bool):
-        return cell.points if value else 0.0
-    if not isinstance(value, int | float):
-        return cell.points
-    if value > cell.points + 1e-9:
+def points_for(trace: Trace, cell: Cell) -> float:
+    if (earned := trace.share_of(cell.points)) > cell.points + 1e-9:
         raise GraderFault(f"test cell {cell.id} gave more than its {cell.points:g} points")
-    return min(float(value), cell.points) if value > 0 else 0.0
+    return min(earned, cell.points)

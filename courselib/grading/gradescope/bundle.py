@@ -18,6 +18,7 @@ from courselib.grading.gradescope import carried
 from courselib.grading.settings import Settings
 from courselib.grading.source.seed import draw_seed
 from courselib.notebook.bindings import imported_paths, staff_bindings
+from courselib.runner.setup import module_sources
 from courselib.working_copies import files_in
 
 _SCRIPTS = ("setup.sh", "run_autograder")
@@ -68,11 +69,8 @@ def _requirements(assignment: Assignment, packages: Collection[str]) -> list[str
     """In the versions that are installed here, so that work scores there as it would here."""
     declared = [need for need in metadata.requires("courselib") or () if ";" not in need]
     names = {re.split("[<>=]", need)[0] for need in declared} - _NOT_FOR_GRADING
-    modules = [
-        p for p in (assignment.files | assignment.hidden_files).values() if p.suffix == ".py"
-    ]
     texts = [cell.source for cell in assignment.cells if cell.runs] + [assignment.specimens]
-    texts += [path.read_text("utf-8", errors="replace") for path in modules]
+    texts += module_sources(assignment.files | assignment.hidden_files)
     imported = imported_paths(binding for text in texts for binding in staff_bindings(text))
     providers = metadata.packages_distributions()
     for top in {path.partition(".")[0] for path in imported} - {"courselib"}:

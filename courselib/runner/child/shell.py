@@ -119,7 +119,7 @@ class Shell:
             take_figures(0, draw=False)
         self.magics.in_test = False
         shown = value if _displayed(parts, source) and not trace else None
-        return trace | _as_score(shown) | {"complained": self._complained}
+        return trace | as_score(shown) | {"complained": self._complained}
 
     @contextmanager
     def _cell(self, source: str, keep: bool, staff: bool) -> Iterator[str]:
@@ -253,7 +253,7 @@ def _short(value: Any) -> str:
     return text if len(text) <= 200 else f"{text[:200]}..."
 
 
-def _as_score(value: Any) -> dict[str, Any]:
+def as_score(value: Any) -> dict[str, Any]:
     """nbgrader reads a score from a value's text, so it finds none in NumPy's numbers."""
     from_numpy = isinstance(value, np.ndarray | np.generic)
     if from_numpy and value.size == 1:
