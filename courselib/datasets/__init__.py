@@ -201,8 +201,8 @@ def leukaemia() -> Dataset:
     remission when last seen (censored). treatment: 6-MP or control.
     """
     source = (
-        "Gehan, E. A. (1965). A generalized Wilcoxon test for comparing arbitrarily singly- "
-        "censored samples. Biometrika 52, 203-223."
+        "Gehan, E. A. (1965). A generalized Wilcoxon test for comparing arbitrarily "
+        "singly-censored samples. Biometrika 52, 203-223."
     )
     return load(leukaemia, source, _MASS)
 
