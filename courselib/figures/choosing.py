@@ -14,8 +14,6 @@ from courselib.figures.shuffles import plot_groups
 from courselib.figures.style import BLUE, GREEN, GREY, INK, ORANGE, RED
 from courselib.figures.widgets import Slider, widget
 
-Array = NDArray[np.float64]
-
 
 @dataclass(frozen=True)
 class Step:
@@ -90,14 +88,8 @@ def _box(ax: Axes, column: int, row: float, text: str, colour: str) -> None:
 def _arrow(ax: Axes, start: tuple[float, float], column: int, row: float, answer: str) -> None:
     end = (_CENTRES[column] - _WIDTHS[column] / 2, row)
     bend = "arc3" if start[1] == row else "angle,angleA=90,angleB=0"
-    style = {
-        "arrowstyle": "-|>",
-        "color": GREY,
-        "connectionstyle": bend,
-        "shrinkA": 0,
-        "shrinkB": 0,
-    }
-    ax.annotate("", end, start, arrowprops=style)
+    style = {"arrowstyle": "-|>", "color": GREY, "shrinkA": 0, "shrinkB": 0}
+    ax.annotate("", end, start, arrowprops=style | {"connectionstyle": bend})
     ax.text(start[0] + 0.6, row - 0.05, answer, va="bottom", fontsize=8.5, style="italic")
 
 
@@ -153,7 +145,7 @@ def plot_pvalues(ax: Axes, families: Mapping[str, Mapping[str, float]]) -> Axes:
 CUTOFFS = np.arange(2000, 4001, 50)
 
 
-def cutoff_pvalues(values: ArrayLike, in_group: ArrayLike, cutoffs: ArrayLike = CUTOFFS) -> Array:
+def cutoff_pvalues(values: ArrayLike, in_group: ArrayLike, cutoffs: ArrayLike = CUTOFFS) -> NDArray:
     """Pearson's p-value for the table of group by `values < cutoff`, at each cut-off.
 
     `in_group` holds 0 or 1 for each value, or many rows of such labels.
@@ -185,12 +177,8 @@ def explore_cutoff(left: Axes, right: Axes, *, cutoff: int, labels: int) -> None
     right.axhline(0.05, color=GREY, lw=1, ls=":")
     right.plot(CUTOFFS, pvalues, color=INK, lw=1.2)
     right.plot(cutoff, chosen, "o", color=RED)
-    right.set(
-        xlabel="cut-off (g)",
-        ylabel="p-value",
-        yscale="log",
-        ylim=(min(0.001, pvalues.min() / 2), 1.2),
-    )
+    right.set(xlabel="cut-off (g)", ylabel="p-value", yscale="log")
+    right.set_ylim(min(0.001, pvalues.min() / 2), 1.2)
     right.yaxis.set_major_formatter("{x:g}")
     right.minorticks_off()
     right.set_title(f"Pearson's p-value: {chosen:.2g}")

@@ -13,7 +13,7 @@ from courselib import datasets
 from courselib.figures.style import BLUE, GREY, RED, SKY
 from courselib.figures.widgets import Slider, widget
 
-Curve = Callable[[NDArray], NDArray]
+ArrayFunction = Callable[[NDArray], NDArray]
 
 
 def plot_probability_table(ax: Axes, n: int, chances: Sequence[float], observed: int) -> Axes:
@@ -45,7 +45,7 @@ def plot_counts(ax: Axes, counts: NDArray, rate: float | None = None) -> Axes:
     return ax
 
 
-def plot_density_heights(ax: Axes, x: NDArray, density: Curve, grid: NDArray) -> Axes:
+def plot_density_heights(ax: Axes, x: NDArray, density: ArrayFunction, grid: NDArray) -> Axes:
     """A density, with a stem up to it from each observation: the likelihood's factors."""
     ax.plot(grid, density(grid), color=BLUE)
     ax.vlines(x, 0, density(x), color=RED, linewidth=1)

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from courselib import datasets
-from courselib.figures.likelihood import Curve, plot_density_heights
+from courselib.figures.likelihood import ArrayFunction, plot_density_heights
 from courselib.figures.style import BLUE, GREY, INK, ORANGE, RED
 from courselib.figures.widgets import Slider, widget
 
 
-def plot_maximum(ax: Axes, curve: Curve, grid: NDArray, estimate: float) -> Axes:
+def plot_maximum(ax: Axes, curve: ArrayFunction, grid: NDArray, estimate: float) -> Axes:
     """A curve, with a star and a dashed line at the estimate."""
     peak = curve(np.asarray(estimate))
     ax.plot(grid, curve(grid), color=BLUE)

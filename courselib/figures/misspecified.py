@@ -12,8 +12,6 @@ from scipy import stats
 from courselib.figures.style import BLUE, GREEN, GREY, INK, ORANGE, RED, SKY
 from courselib.figures.widgets import Slider, widget
 
-Array = NDArray[np.float64]
-
 BIN_WIDTH = 5
 
 
@@ -46,7 +44,7 @@ def draw_counts(dispersion: float, n: int, studies: int = 4000) -> NDArray[np.in
     return rng.negative_binomial(TRUE_MEAN / (dispersion - 1), 1 / dispersion, shape)
 
 
-def _plot_coverage(ax: Axes, name: str, estimates: Array, errors: Array) -> None:
+def _plot_coverage(ax: Axes, name: str, estimates: NDArray, errors: NDArray) -> None:
     margins = stats.norm.isf(0.025) * errors
     covers = np.abs(estimates - TRUE_MEAN) <= margins
     rows = np.arange(INTERVALS_SHOWN)
@@ -79,13 +77,13 @@ def explore_sandwich(left: Axes, right: Axes, *, dispersion: float, n: int) -> N
 SIZES = range(1, 13)
 
 
-def true_curve(x: Array) -> Array:
+def true_curve(x: NDArray) -> NDArray:
     """A hump that no polynomial matches exactly."""
     return 3 * np.exp(-4 * (x - 0.2) ** 2)
 
 
 @cache
-def average_logliks(n: int, studies: int = 4000) -> tuple[Array, Array]:
+def average_logliks(n: int, studies: int = 4000) -> tuple[NDArray, NDArray]:
     """The mean log-likelihood of a fitted polynomial, on its own data and on new data.
 
     There is an entry for each number of coefficients in `SIZES`. The noise is standard normal, and

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 from scipy import stats
 
-from courselib import datasets
+from courselib.figures.shuffles import control_and_treated
 from courselib.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY
 from courselib.figures.wald import drop
 from courselib.figures.widgets import Slider, widget
@@ -154,8 +154,7 @@ def plot_null_tail(ax: Axes, group_sizes: Sequence[int], *, of_variances: bool) 
     spread=Slider("spread (1 = as observed)", [0.25, 0.5, 0.75, 1, 1.5, 2], start=1),
 )
 def explore_decomposition(left: Axes, right: Axes, *, gap: float, spread: float) -> None:
-    plants = datasets.plant_growth()
-    y, z = (plants.weight[plants.group == name] for name in ("trt2", "ctrl"))
+    z, y = control_and_treated()
     centre = (y.mean() + z.mean()) / 2
     y, z = centre + gap / 2 + spread * (y - y.mean()), centre - gap / 2 + spread * (z - z.mean())
     plot_residuals(left, y, z, restricted=True).set_ylim(2.6, 8.4)

@@ -11,8 +11,6 @@ from courselib import datasets, permutation_test
 from courselib.figures.style import BLUE, GREY, INK, ORANGE, RED, SKY
 from courselib.figures.widgets import Choice, Slider, widget
 
-Array = NDArray[np.float64]
-
 
 def plot_groups(ax: Axes, groups: Mapping[str, ArrayLike], marked: ArrayLike | None = None) -> Axes:
     """A row of dots for each of two groups, with a bar at its mean.
@@ -44,27 +42,28 @@ def plot_shuffled(ax: Axes, statistics: ArrayLike, observed: float, edges: Array
     return ax
 
 
-def _memberships(rng: np.random.Generator, m: int, n: int, shuffles: int) -> Array:
+def _memberships(rng: np.random.Generator, m: int, n: int, shuffles: int) -> NDArray:
     """Rows of 1 for the first group and 0 for the second: the real split, then shuffled ones."""
     rows = np.tile(np.repeat([1.0, 0.0], [m, n]), (shuffles + 1, 1))
     rows[1:] = rng.permuted(rows[1:], axis=1)
     return rows
 
 
-def _plants() -> list[Array]:
+def control_and_treated() -> list[NDArray]:
+    """The dried weights of the control plants, and of those given the second treatment."""
     plants = datasets.plant_growth()
     return [plants.weight[plants.group == name] for name in ("ctrl", "trt2")]
 
 
 @cache
 def _exact_plant_pvalue() -> float:
-    control, treated = _plants()
+    control, treated = control_and_treated()
     return permutation_test(control, treated, method="exact").pvalue
 
 
-def plant_differences(shuffles: int, seed: int) -> Array:
+def plant_differences(shuffles: int, seed: int) -> NDArray:
     """Control minus second treatment in the plant data: as observed, then after each shuffle."""
-    pooled = np.concatenate(_plants())
+    pooled = np.concatenate(control_and_treated())
     signs = 2 * _memberships(np.random.default_rng(seed), 10, 10, shuffles) - 1
     # Whole hundredths add up exactly, so no tie is lost.
     return signs @ np.round(100 * pooled) / 1000
@@ -99,7 +98,7 @@ STATISTICS = ["difference in means", "Welch's t"]
 
 def equal_mean_pvalues(
     m: int, n: int, spread: float, statistic: str = STATISTICS[0], studies: int = 2000
-) -> Array:
+) -> NDArray:
     """Permutation p-values of `studies` pairs of normal samples with the same mean.
 
     The first sample has size `m` and standard deviation `spread`, the second `n` and 1.

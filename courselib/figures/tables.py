@@ -13,8 +13,6 @@ from scipy import special, stats
 from courselib.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY
 from courselib.figures.widgets import Choice, Slider, widget
 
-Array = NDArray[np.float64]
-
 _LINES = {"G": (BLUE, "-"), "Pearson": (GREEN, "-."), "Fisher": (PURPLE, "--")}
 
 
@@ -55,19 +53,14 @@ def plot_fisher(ax: Axes, table: ArrayLike) -> Axes:
     ax.bar(counts[~counted], chances[~counted], color=SKY)
     ax.bar(counts[counted], chances[counted], color=RED)
     ax.axhline(chances[a], color=GREY, lw=1, ls=":")
-    ax.annotate(
-        "observed",
-        (a, chances[a]),
-        xytext=(8, 22),
-        textcoords="offset points",
-        arrowprops={"arrowstyle": "->", "color": INK},
-    )
+    arrow = {"arrowstyle": "->", "color": INK}
+    ax.annotate("observed", (a, chances[a]), (8, 22), textcoords="offset points", arrowprops=arrow)
     ax.set(xlabel="count in the top-left cell", ylabel="chance, given the margins", xticks=counts)
     return ax
 
 
 @cache
-def table_pvalues(test: str, n: int) -> Array:
+def table_pvalues(test: str, n: int) -> NDArray:
     """The p-value of every outcome of two groups of `n`; entry [a, c] is for a and c successes.
 
     `test` is "G", "Pearson" or "Fisher". With no successes, or no failures, the p-value is 1.
@@ -75,7 +68,8 @@ def table_pvalues(test: str, n: int) -> Array:
     a, c = np.indices((n + 1, n + 1))
     if test == "Fisher":
         # Equal groups make the distribution symmetric: the other tail mirrors the smaller count's.
-        chances = np.outer(*2 * [special.comb(n, np.arange(n + 1))]) / special.comb(2 * n, a + c)
+        ways = special.comb(n, np.arange(n + 1))
+        chances = np.outer(ways, ways) / special.comb(2 * n, a + c)
         by_total = np.zeros((n + 1, 2 * n + 1))
         by_total[a, a + c] = chances
         return np.minimum(2 * by_total.cumsum(axis=0)[np.minimum(a, c), a + c], 1)
@@ -88,7 +82,7 @@ def table_pvalues(test: str, n: int) -> Array:
     return stats.chi2.sf(terms.sum(axis=0), 1)
 
 
-def rejection_chance(test: str, n: int, first: ArrayLike, second: ArrayLike) -> Array:
+def rejection_chance(test: str, n: int, first: ArrayLike, second: ArrayLike) -> NDArray:
     """The exact chance of rejecting at 5%, for each pair of success chances in the two groups."""
     successes = np.arange(n + 1)
     rows, columns = (
@@ -108,9 +102,8 @@ def explore_table_tests(left: Axes, right: Axes, *, n: int, test: str) -> None:
     chances = np.linspace(0, 1, 101)
     left.axhline(0.05, color=GREY, lw=1, ls=":")
     for name, (colour, style) in _LINES.items():
-        left.plot(
-            chances, rejection_chance(name, n, chances, chances), style, color=colour, label=name
-        )
+        size = rejection_chance(name, n, chances, chances)
+        left.plot(chances, size, style, color=colour, label=name)
     left.set(xlabel="success chance in both groups", ylabel="chance of rejecting", ylim=(0, 0.16))
     left.legend(loc="upper center", ncols=3, columnspacing=1, handlelength=1.8)
 

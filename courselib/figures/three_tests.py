@@ -6,14 +6,13 @@ from functools import cache
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
-from scipy import special, stats
+from scipy import stats
 
 import courselib as cl
 from courselib.figures.profiles import DROP
 from courselib.figures.style import BLUE, GREEN, GREY, INK, ORANGE, RED
+from courselib.figures.wald import drop
 from courselib.figures.widgets import Choice, Slider, Widget, widget
-
-Array = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -21,11 +20,11 @@ class Curve:
     """One parameter's log-likelihood less its peak, with any other parameters refitted."""
 
     model: cl.Model
-    data: Array
+    data: NDArray
     name: str
     fit: cl.Fit
-    values: Array
-    heights: Array
+    values: NDArray
+    heights: NDArray
 
     @property
     def estimate(self) -> float:
@@ -130,12 +129,11 @@ def plot_three_powers(ax: Axes, n: int, null: float, chances: ArrayLike) -> Axes
     """
     k = np.arange(n + 1)
     share, cut = k / n, stats.chi2.isf(0.05, 1)
-    lr = 2 * n * (special.rel_entr(share, null) + special.rel_entr(1 - share, 1 - null))
     gap = n * (share - null) ** 2
     weights = stats.binom.pmf(k, n, np.asarray(chances)[:, None])
     for name, rejects, colour, style in [
         ("Wald", gap >= cut * share * (1 - share), ORANGE, "--"),
-        ("LR", lr >= cut, BLUE, "-"),
+        ("LR", 2 * drop(k, n, null) >= cut, BLUE, "-"),
         ("score", gap >= cut * null * (1 - null), GREEN, "-."),
     ]:
         ax.plot(chances, weights @ rejects, style, color=colour, label=name)
@@ -199,9 +197,8 @@ def _example_curve(example: str, copies: int) -> Curve:
     model, data, name = EXAMPLES[example]
     data = np.tile(data, copies)
     fit = cl.mle(model, data)
-    return trace_curve(
-        model, data, name, fit.params[name] + fit.se[name] * np.linspace(-2.7, 2.7, 37)
-    )
+    values = fit.params[name] + fit.se[name] * np.linspace(-2.7, 2.7, 37)
+    return trace_curve(model, data, name, values)
 
 
 @widget(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from courselib import datasets
-from courselib.figures.likelihood import Curve
+from courselib.figures.likelihood import ArrayFunction
 from courselib.figures.style import BLUE, GREY, INK, ORANGE, RED, SKY
 from courselib.figures.widgets import Choice, Slider, widget
 
@@ -29,7 +29,9 @@ def plot_against_normal(ax: Axes, z: NDArray) -> Axes:
     return ax
 
 
-def plot_parabola(ax: Axes, loglik: Curve, grid: NDArray, estimate: float, se: float) -> Axes:
+def plot_parabola(
+    ax: Axes, loglik: ArrayFunction, grid: NDArray, estimate: float, se: float
+) -> Axes:
     """A log-likelihood less its peak, its parabola, and a bar one standard error each way."""
     ax.plot(grid, loglik(grid) - loglik(np.asarray(estimate)), color=BLUE, label="log-likelihood")
     ax.plot(grid, -0.5 * ((grid - estimate) / se) ** 2, "--", color=ORANGE, label="parabola")

@@ -13,15 +13,13 @@ from courselib.figures.widgets import Slider, widget
 from courselib.inference import Fit
 
 
-def drop(k: ArrayLike, n: int, p: ArrayLike) -> NDArray[np.float64]:
+def drop(k: ArrayLike, n: int, p: ArrayLike) -> NDArray:
     """How far below its peak the log-likelihood of k successes in n trials is at p."""
     k, p = np.asarray(k), np.asarray(p)
     return special.rel_entr(k, n * p) + special.rel_entr(n - k, n * (1 - p))
 
 
-def wald_statistic(
-    k: ArrayLike, n: int, p0: ArrayLike, *, log_odds: bool = False
-) -> NDArray[np.float64]:
+def wald_statistic(k: ArrayLike, n: int, p0: ArrayLike, *, log_odds: bool = False) -> NDArray:
     """W for 0 < k < n successes against p0, worked out on the scale of p or of the log-odds."""
     estimate = np.asarray(k) / n
     variance = estimate * (1 - estimate)

@@ -10,8 +10,6 @@ from scipy import stats
 from courselib.figures.style import BLUE, GREY, ORANGE, RED, SKY
 from courselib.figures.widgets import Choice, Slider, widget
 
-Array = NDArray[np.float64]
-
 LARGEST_SHOWN = 10.0
 STATISTIC = "likelihood-ratio statistic Λ"
 
@@ -56,31 +54,31 @@ def plot_null_tail(ax: Axes, statistics: ArrayLike, df: int, *, legend: bool = T
 
 
 # Each null draws the sufficient statistics rather than the data, so a large n costs nothing.
-def _exponential_rate(rng: np.random.Generator, n: int, runs: int) -> Array:
+def _exponential_rate(rng: np.random.Generator, n: int, runs: int) -> NDArray:
     mean = rng.gamma(n, 1 / n, runs)
     return 2 * n * (mean - 1 - np.log(mean))
 
 
-def _two_normal_means(rng: np.random.Generator, n: int, runs: int) -> Array:
+def _two_normal_means(rng: np.random.Generator, n: int, runs: int) -> NDArray:
     t = rng.standard_t(2 * n - 2, runs)
     return 2 * n * np.log1p(t**2 / (2 * n - 2))
 
 
-def _normal_mean_and_variance(rng: np.random.Generator, n: int, runs: int) -> Array:
+def _normal_mean_and_variance(rng: np.random.Generator, n: int, runs: int) -> NDArray:
     mean = rng.normal(0, n**-0.5, runs)
     variance = rng.chisquare(n - 1, runs) / n
     return n * (mean**2 + variance - 1 - np.log(variance))
 
 
-def _nonnegative_mean(rng: np.random.Generator, n: int, runs: int) -> Array:
+def _nonnegative_mean(rng: np.random.Generator, n: int, runs: int) -> NDArray:
     return n * np.maximum(rng.normal(0, n**-0.5, runs), 0) ** 2
 
 
-def _uniform_endpoint(rng: np.random.Generator, n: int, runs: int) -> Array:
+def _uniform_endpoint(rng: np.random.Generator, n: int, runs: int) -> NDArray:
     return -2 * n * np.log(rng.beta(n, 1, runs))
 
 
-NULLS: dict[str, Callable[[np.random.Generator, int, int], Array]] = {
+NULLS: dict[str, Callable[[np.random.Generator, int, int], NDArray]] = {
     "exponential: rate = 1": _exponential_rate,
     "two normal samples: equal means": _two_normal_means,
     "normal: mean = 0 and variance = 1": _normal_mean_and_variance,
@@ -91,7 +89,7 @@ NULLS: dict[str, Callable[[np.random.Generator, int, int], Array]] = {
 _SAME_AT_EVERY_N = {_nonnegative_mean, _uniform_endpoint}
 
 
-def null_statistics(null: str, n: int, runs: int = 100_000) -> Array:
+def null_statistics(null: str, n: int, runs: int = 100_000) -> NDArray:
     """The statistic in `runs` samples of size `n` (a group) for which one of `NULLS` is true."""
     return NULLS[null](np.random.default_rng(8), n, runs)
 
