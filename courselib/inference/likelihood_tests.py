@@ -73,10 +73,8 @@ def lr_test(model: Model, data: ArrayLike, null: Hypothesis) -> ChiSquareResult:
     theta_hat, theta_0 = fit_with_and_without_null(likelihood, h0)
     Lambda = 2 * (likelihood.loglik(theta_hat) - likelihood.loglik(theta_0))
     Lambda = restore_cancelled_digits(Lambda, likelihood, theta_hat, theta_0)
-    irregular = breaks_wilks(model, h0, theta_hat, theta_0)
-    return chi_square_result(
-        "Likelihood-ratio test", Lambda, h0.df, h0.gap(theta_hat)[0], irregular
-    )
+    direction, irregular = h0.gap(theta_hat)[0], breaks_wilks(model, h0, theta_hat, theta_0)
+    return chi_square_result("Likelihood-ratio test", Lambda, h0.df, direction, irregular)
 
 
 def f_test(model: Model, y: ArrayLike, null: Hypothesis) -> TestResult:

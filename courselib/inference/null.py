@@ -131,21 +131,22 @@ class Restriction:
         return A, b
 
     def _at(self, point: Array) -> Array:
-        return np.concatenate([np.ravel(each) for each in self._results(point)])
+        return np.concatenate(self._results(point))
 
-    def _results(self, point: Array) -> list[Any]:
+    def _results(self, point: Array) -> list[Array]:
         params = dict(zip(self.model.names, point, strict=True))
-        return [each(**{k: params[k] for k in names}) for each, names in self._functions]
+        return [np.ravel(g(**{k: params[k] for k in names})) for g, names in self._functions]
 
+    @np.errstate(all="ignore")
     def _count_equations(self) -> int:
         for point in self._examples:
-            with suppress(ValueError, ArithmeticError), np.errstate(all="ignore"):
-                kinds = [np.asarray(value).dtype.kind for value in self._results(point)]
-                count = len(self._at(point))
+            with suppress(ValueError, ArithmeticError):
+                results = self._results(point)
                 break
         else:
-            kinds, count = ["f"], len(self._at(self._examples[0]))
-        if not count or not set(kinds) <= {"f", "i"}:
+            results = self._results(self._examples[0])  # To raise the function's own error.
+        count = sum(map(len, results))
+        if not count or any(each.dtype.kind not in "fi" for each in results):
             raise ValueError(
                 "The null's function must return a number, or several, that the null says are "
                 "zero: lambda a, b: a - b, not a == b."

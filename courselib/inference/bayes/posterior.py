@@ -34,7 +34,7 @@ def posterior(model: Model, data: ArrayLike, prior: Any, fixed: Params | None = 
     fixed = {} if fixed is None else model.check(fixed)
     name = _only_free_parameter(model, fixed)
     prior = prior[name] if isinstance(prior, Mapping) and list(prior) == [name] else prior
-    point, position = likelihood.model.vector({**fixed, name: 0}), model.names.index(name)
+    point, position = model.vector({**fixed, name: 0}), model.names.index(name)
 
     def loglik(values: Array) -> Array:
         return likelihood.loglik_on_grid(along_axis(point, position, values))
@@ -88,22 +88,15 @@ def _discrete_posterior(
     first, last = prior.support()
     listed = getattr(getattr(prior, "dist", prior), "xk", None)
     for reach in 16 ** np.arange(2, 6):
-        values = np.arange(
-            max(first, prior.median() - reach), min(last, prior.median() + reach) + 1
-        )
-        values = values if listed is None else listed + (first - listed[0])
+        start, stop = np.clip(prior.median() + np.array([-reach, reach]), first, last)
+        values = np.arange(start, stop + 1) if listed is None else listed + (first - listed[0])
         heights, allowed = np.full(len(values), -math.inf), (low <= values) & (values <= high)
         heights[allowed] = loglik(values[allowed]) + prior.logpmf(values[allowed])
-        unfinished = [
-            heights[j] >= heights.max() - 30
-            for j, end in ((0, first), (-1, last))
-            if values[j] != end
-        ]
-        if listed is not None or not any(unfinished):
+        cut_short = values[[0, -1]] != (first, last)
+        if listed is not None or (heights[[0, -1]][cut_short] < heights.max() - 30).all():
             if heights.max() == -math.inf:
                 raise UndefinedError(NO_MASS)
             weights = np.exp(heights - heights.max())
-            return stats.rv_discrete(
-                values=(values[weights > 0], weights[weights > 0] / weights.sum())
-            )
+            kept = weights > 0
+            return stats.rv_discrete(values=(values[kept], weights[kept] / weights.sum()))
     raise ConvergenceError("The posterior spreads over too many values: use a continuous prior.")

@@ -51,13 +51,13 @@ class Likelihood:
         self.observations.flags.writeable = False
         self.x, self.n = np.asarray(self.observations), len(self.observations)
 
+    @np.errstate(all="ignore")
     def loglik(self, theta: Params) -> float:
         """The sum of the log-densities."""
         if isinstance(theta, Estimate) and theta.loglik is not None:
             return theta.loglik
-        with np.errstate(all="ignore"):
-            point = self.model.vector(theta)
-            height = self.surface_at(point)(point)
+        point = self.model.vector(theta)
+        height = self.surface_at(point)(point)
         self.require_working_density()
         return height
 
@@ -120,10 +120,9 @@ class Likelihood:
     @np.errstate(all="ignore")
     def derivatives(self, theta: Params, free: Sequence[str]) -> Derivatives:
         """The score and observed information in the `free` parameters."""
-        known = (
-            isinstance(theta, Estimate) and theta.steps_are_precise and tuple(free) in theta.steps
-        )
-        return (at_peak if known else differentiate)(*self.neighbourhood(theta, free))
+        if isinstance(theta, Estimate) and theta.steps_are_precise and tuple(free) in theta.steps:
+            return at_peak(*self.neighbourhood(theta, free))
+        return differentiate(*self.neighbourhood(theta, free))
 
     def expected_derivatives(self, theta: Params, free: Sequence[str]) -> Derivatives | None:
         """The score and the expected information in the `free` parameters, if that can be found."""
@@ -149,7 +148,7 @@ class Likelihood:
 
     @cached_property
     def observations(self) -> Array:
-        """The data as the log-density receives them: x, with any names that its columns have."""
+        """What the log-density receives. `__init__` sets it to x with its columns' names."""
         return self.x
 
     @cached_property
@@ -173,14 +172,14 @@ class Likelihood:
         hole = self.surface.hole_at(point) if self.searches else None
         return self.surface if hole is None else self.surface.above(hole, point[hole])
 
+    @np.errstate(all="ignore")
     def require_identified(self, theta: Params) -> None:
         """Refuse parameters that the data cannot tell apart, if theta shows signs of them."""
-        point = self.model.vector(theta)
-        if self.searches and len(point) > 1:
-            with np.errstate(all="ignore"):
-                inside = not self.surface.on_bound(point).any()
-                if inside and unseen_direction(self.surface, self.density.terms, point) is None:
-                    return
+        if not self.searches or len(theta) == 1:
+            return
+        point, surface = self.model.vector(theta), self.surface
+        inside = not surface.on_bound(point).any()
+        if not inside or unseen_direction(surface, self.density.terms, point) is not None:
             with suppress(ConvergenceError):
                 self.argmax({}).refuse(Cause.NOT_IDENTIFIED)
 
@@ -188,11 +187,8 @@ class Likelihood:
         self, theta: Params, free: Sequence[str]
     ) -> tuple[Surface, Array, float, Array]:
         """The surface in the free parameters, theta on it, its height, and steps around it."""
-        point, positions, height = (
-            self.model.vector(theta),
-            self.model.positions(free),
-            self.loglik(theta),
-        )
+        point, positions = self.model.vector(theta), self.model.positions(free)
+        height = self.loglik(theta)
         steps = theta.steps.get(tuple(free)) if isinstance(theta, Estimate) else None
         surface = self.surface_at(point).holding(point, positions)
         if steps is None:

@@ -124,9 +124,8 @@ class GlmLikelihood(RegressionLikelihood):
         estimate = Estimate(zip(self.design.names, beta.tolist(), strict=True))
         estimate.unrounded = eta
         if separated.any():
-            estimate.no_maximum = NoMaximum(
-                Cause.LEVELS_OFF, SEPARATION.format(separated.sum(), self.n)
-            )
+            message = SEPARATION.format(separated.sum(), self.n)
+            estimate.no_maximum = NoMaximum(Cause.LEVELS_OFF, message)
         return estimate
 
     def drop(self, full: Estimate, restricted: Estimate) -> float:

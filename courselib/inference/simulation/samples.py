@@ -12,8 +12,9 @@ from courselib.inference.likelihood.estimate import Params
 from courselib.inference.model import Model
 from courselib.inference.simulation.many_samples import block_sizes
 
-# The size of each group, and its parameters.
-Groups = list[tuple[int, dict[str, float]]]
+# The size of a group, and its parameters.
+Group = tuple[int, dict[str, float]]
+Groups = list[Group]
 
 
 def draws(
@@ -62,23 +63,18 @@ class SampleSpace:
 
     def blocks(self) -> Iterator[tuple[list[Array], Array]]:
         """Samples, as `draws` gives them, and their probabilities."""
-        spaces = [
-            self._of_group(s, *group) for s, group in zip(self.supports, self.groups, strict=True)
-        ]
+        spaces = list(map(self._of_group, self.supports, self.groups))
         shape, done = [len(probabilities) for *_, probabilities in spaces], 0
         for size in block_sizes(math.prod(shape), sum(n for n, _ in self.groups)):
             rows = np.unravel_index(np.arange(done, done + size), shape)
-            chosen = [
-                (values[r], counts[r], p[r])
-                for (values, counts, p), r in zip(spaces, rows, strict=True)
-            ]
+            chosen = [[part[r] for part in space] for space, r in zip(spaces, rows, strict=True)]
             samples = [np.repeat(v, c.ravel()).reshape(size, -1) for v, c, _ in chosen]
             yield samples, np.prod([p for *_, p in chosen], axis=0)
             done += size
 
-    def _of_group(self, support: object, n: int, theta: Params) -> tuple[Array, np.ndarray, Array]:
+    def _of_group(self, support: object, group: Group) -> tuple[np.ndarray, ...]:
         """Each sample as values and how often each is repeated, and its probability."""
-        values = np.asarray(support)
+        values, (n, theta) = np.asarray(support), group
         with np.errstate(divide="ignore"):
             log_p = np.asarray(self.model.logpdf(values.astype(float), **theta))
         if not abs((total := np.exp(log_p).sum()) - 1) < 1e-9:

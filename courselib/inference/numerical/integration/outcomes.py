@@ -48,9 +48,7 @@ def candidates(log_densities: LogDensities, centres: Array, seen: Array) -> Iter
     if (seen == np.round(seen)).all():
         for low, high in ((0, 1), (0, math.inf), (1, math.inf), (-math.inf, math.inf)):
             if low <= least and most <= high:
-                found = _whole_numbers(
-                    log_densities, np.clip(centres.round(), low, high), low, high
-                )
+                found = _whole_numbers(log_densities, centres.round().clip(low, high), low, high)
                 if found and found.add_up:
                     yield found
     for low, high in INTERVALS:
@@ -71,10 +69,8 @@ def _whole_numbers(
         found, faint = Outcomes(values, np.exp(heights)), heights.max(axis=0) - NEGLIGIBLE
         if found.masses.sum(axis=0).max() > 1 + 1e-6:
             return None
-        if (
-            high < math.inf
-            or ((heights[-1] <= faint) & ((first == low) | (heights[0] <= faint))).all()
-        ):
+        tails_are_faint = (heights[-1] <= faint) & ((first == low) | (heights[0] <= faint))
+        if high < math.inf or tails_are_faint.all():
             return found
         reach *= 4
     return None

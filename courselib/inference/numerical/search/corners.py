@@ -131,13 +131,13 @@ def _simplex(stalled: Maximum) -> Maximum:
         both_ways = np.vstack([steps.T, -steps.T])
         # Over steps too short for a true change to show, any change is noise.
         changes = np.abs(chart.heights(1e-5 * both_ways) - height)
-        noise = changes[np.isfinite(changes)].max(initial=0)
-        idle = idle + 1 if gain <= 1e3 * rounding(height) + 3 * noise else 0
+        jitter = changes[np.isfinite(changes)].max(initial=0)
+        idle = idle + 1 if gain <= 1e3 * rounding(height) + 3 * jitter else 0
         on_edge = (chart.heights(100 * both_ways) == -math.inf).any()
         if on_edge and len(steps) > 1 and idle < 3:
             # A simplex flattens against an edge, so start a large one, turned another way.
             steps = _steps_away_from_edge(chart) @ np.linalg.qr(rng.normal(size=steps.shape)).Q
-        elif idle and noise < 1e-5:
+        elif idle and jitter < 1e-5:
             is_level = not on_edge and (chart.heights(both_ways / 100) == height).all()
             return Maximum(surface, theta, height, Kind.PLATEAU if is_level else Kind.CORNER)
         elif idle:

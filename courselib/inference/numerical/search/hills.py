@@ -69,10 +69,12 @@ class Hills:
             return
         if not any(_same(new, old) for old in self.found):
             self.found.append(new)
-            # Of equal maxima, such as those at sd and -sd, the positive one is what was meant.
-            self.found.sort(
-                key=lambda each: merit(each) + 1e-8 * (each.theta > 0).sum(), reverse=True
-            )
+            self.found.sort(key=_preference, reverse=True)
+
+
+def _preference(found: Maximum) -> float:
+    """Of equal maxima, such as those at sd and -sd, the positive one is what was meant."""
+    return merit(found) + 1e-8 * (found.theta > 0).sum()
 
 
 def merit(found: Maximum) -> float:
@@ -150,12 +152,9 @@ def _bumps(outwards: list[float]) -> Iterator[int]:
     """Which heights, on the way out from the top, are local maxima beyond a valley."""
     lowest, padded = outwards[0], [*outwards, -math.inf]
     for i, height in enumerate(outwards):
-        if height <= lowest:
-            lowest = height
-        elif (
-            lowest + VALLEY + 1e-9 * abs(height) < height
-            and padded[i - 1] < height >= padded[i + 1]
-        ):
+        lowest = min(lowest, height)
+        beyond_valley = lowest + VALLEY + 1e-9 * abs(height) < height
+        if beyond_valley and padded[i - 1] < height >= padded[i + 1]:
             yield i
 
 

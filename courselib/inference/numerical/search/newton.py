@@ -139,8 +139,9 @@ def _newton(surface: Surface, theta: Array, steps: Array | None, iterations: int
         if well_measured and smooth and peaked and gain < 1e-6 + 1e3 * rounding(height):
             # The last move is too small to show in the height, but the gradient still sees it.
             theta = chart.point(move) if reach < 1e-2 else theta
-            precise = misfit < 1e-6 and gain < 1e-13 * abs(height) and values[0] > 0.3 * values[-1]
-            precise = precise and surface.costly and values[0] > 0.1 * probe_size(height)
+            parabola = misfit < 1e-6 and gain < 1e-13 * abs(height)
+            is_round = values[0] > max(0.3 * values[-1], 0.1 * probe_size(height))
+            precise = surface.costly and parabola and is_round
             return Maximum(surface, theta, surface(theta), Kind.PEAK, next_steps, precise)
         if well_measured or (pauses := pauses + 1) > 4:
             return _stalled(chart, height, next_steps)
