@@ -54,12 +54,18 @@ def prepare(scratch: Path, private: Sequence[Path], limits: Limits) -> Confineme
     if sys.platform == "darwin":
         return _on_macos(scratch, private, limits)
     if landlock.version():
-        readable, listable = paths.readable(private)
-        restrict = partial(landlock.restrict, readable, listable, [scratch, Path(os.devnull)])
-        return Confinement(_on_linux(restrict, limits))
+        return Confinement(_on_linux(_by_landlock(scratch, private), limits))
     uid = separate_user.unused_id()
     become = partial(separate_user.become, uid, scratch)
     return Confinement(_on_linux(become, limits), partial(separate_user.remove_files, uid))
+
+
+def _by_landlock(scratch: Path, private: Sequence[Path]) -> Callable[[], None]:
+    """It takes hundreds of rules to leave out what is private, so those are made once. A rule names
+    an existing folder, so a few more narrow them to each run's new scratch folder."""
+    shared = landlock.new_ruleset(*paths.readable(private), [scratch.parent, os.devnull])
+    roots = paths.trees(private).granted
+    return lambda: landlock.restrict(shared, landlock.new_ruleset(roots, (), [scratch, os.devnull]))
 
 
 def _on_macos(scratch: Path, private: Sequence[Path], limits: Limits) -> Confinement:

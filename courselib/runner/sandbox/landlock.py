@@ -30,8 +30,15 @@ def version() -> int:
         return 0
 
 
-def restrict(readable: Paths, listable: Paths, writable: Paths) -> None:
-    """Deny every other use of the file system, running programs included."""
+def restrict(*rulesets: int) -> None:
+    """From now on, this process may do only what all of them allow. They are closed."""
+    for each in rulesets:
+        call("syscall", _RESTRICT_SELF, each, 0)
+        os.close(each)
+
+
+def new_ruleset(readable: Paths, listable: Paths, writable: Paths) -> int:
+    """It denies every other use of the file system, running programs included."""
     handled = (1 << _RIGHTS_KNOWN.get(version(), 16)) - 1
     ruleset = call("syscall", _CREATE_RULESET, struct.pack("Q", handled), 8, 0)
     for paths, rights in (readable, _READ), (listable, _READ_DIR), (writable, _READ | _WRITE):
@@ -43,5 +50,4 @@ def restrict(readable: Paths, listable: Paths, writable: Paths) -> None:
             )
             call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
             os.close(descriptor)
-    call("syscall", _RESTRICT_SELF, ruleset, 0)
-    os.close(ruleset)
+    return ruleset
