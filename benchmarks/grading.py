@@ -21,6 +21,7 @@ import plain_assignment
 import psutil
 
 import courselib
+from courselib.checks import rules
 from courselib.checks.points import award
 from courselib.checks.subject import Local
 from courselib.course import Course
@@ -94,6 +95,7 @@ def nbgrader_seconds(course: Course, name: str, students: int) -> float:
 
 def bare_seconds(course: Course, name: str) -> float:
     """The floor: the students' cells and the hidden cases, in this process, on every core."""
+    rules.ALWAYS_WATCHED.clear()  # as in a student's process, where the reference is withheld
     with (
         Judge(Assignment.load(course, name), Limits(), CONFINED) as judge,
         redirect_stdout(StringIO()),

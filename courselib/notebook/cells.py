@@ -44,10 +44,6 @@ class Cell:
         return self.metadata.get("nbgrader", {}).get("grade_id") or self.jupyter_id
 
     @classmethod
-    def of(cls, node: Node, _same: Node, notebook: str = "") -> "Cell":
-        return cls.from_node(node, notebook)
-
-    @classmethod
     def from_node(cls, node: Node, notebook: str = "") -> "Cell":
         """Its `source` and `starter` are both the node's text."""
         marks, text = node["metadata"].get("nbgrader", {}), "".join(node["source"])

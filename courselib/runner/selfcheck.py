@@ -102,7 +102,7 @@ def _recognise(path: Path) -> tuple[Path, list[Cell], Rebuilt]:
     for release in [*releases, path]:
         with suppress(Ungradable, ValueError, LookupError):
             nodes = json.loads(release.read_bytes())["cells"]
-            cells = [Cell.of(node, node, release.stem) for node in nodes]
+            cells = [Cell.from_node(node, release.stem) for node in nodes]
             if any(cell.role is not Role.GIVEN for cell in cells):
                 return release, cells, rebuild(cells, handed)
     raise Ungradable("it is not the notebook of any assignment of this course")
