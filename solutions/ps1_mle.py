@@ -68,7 +68,8 @@ def rayleigh_by_loop(x):
 @right("rayleigh_mle")
 def rayleigh_by_root_of_score(x):
     require_positive(x)
-    return optimize.brentq(lambda s: np.sum(x**2 / s**3 - 2 / s), min(x) / 2, max(x))
+    low, high = min(x) / 2, max(x)
+    return optimize.brentq(lambda s: np.sum(x**2 / s**3 - 2 / s), low, high, xtol=1e-9 * low)
 
 
 @mistake(
