@@ -179,6 +179,7 @@ def test_the_students_package_has_or_requires_all_that_it_imports():
     assert names - required - their_needs == {"courselib", "jupyterlab", "nbgrader"}  # for lab
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_nbgitpuller_brings_updates_and_leaves_answers_as_they_are(course, tmp_path):
     published, home = tmp_path / "published", tmp_path / "student"
 
