@@ -113,7 +113,7 @@ class Search:
     def _from_nearby(self, surface: Surface, start: Estimate) -> list[Maximum] | None:
         """The usual case in a profile: a smooth peak, close to that of the last search."""
         first = self._free_values(start)
-        if surface.on_bound(first).any() or surface(first) == -math.inf:
+        if surface.on_bound(first).any():
             return None
         found = climb(surface, first, start.steps.get(self.names), iterations=20)
         return [found] if found.kind is Kind.PEAK else None
@@ -141,11 +141,12 @@ class Search:
         for hill in rough[:4]:
             if hill.attained and hill.height > rough[0].height - 10 - 0.02 * likelihood.n:
                 inside = surface.within(hill.surface.low, hill.surface.high)
-                end = Maximum(inside, hill.theta, inside(hill.theta), Kind.STALLED)
-                if end.height == -math.inf:
-                    return None
                 if hill.kind is Kind.PEAK and hill.steps is not None:
                     end = climb(inside, hill.theta, hill.steps, iterations=30)
+                else:
+                    end = Maximum(inside, hill.theta, inside(hill.theta), Kind.STALLED)
+                if end.height == -math.inf:
+                    return None
                 found.append(among_observations(end, landmarks))
         if not found[0].attained or found[0].on_bound:
             return self._maximize(surface, found[0].theta, everywhere=False)

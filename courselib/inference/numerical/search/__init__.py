@@ -38,10 +38,12 @@ def _first_maximum(starts: Starts, points: Iterable[Array], terms: Heights | Non
     ends: list[Maximum] = []
     tried, landmarks = set(), starts.landmarks
     for theta in points:
-        if theta.tobytes() in tried or starts.surface(theta) == -math.inf:
+        if theta.tobytes() in tried:
             continue
         tried.add(theta.tobytes())
         end = climb(within_support(starts.surface, theta, landmarks), theta)
+        if end.height == -math.inf:
+            continue
         end = among_observations(end, landmarks)
         suspect = not (ends or end.inner_peak or end.kind is Kind.UNBOUNDED)
         if terms and suspect and (ridge := flat_ridge(end, terms, [starts.default, theta])):

@@ -89,7 +89,7 @@ def climb_holding(surface: Surface, theta: Array, j: int, steps: Array | None = 
 def change_of_bounds(found: Maximum) -> Array | None:
     """A point that is no lower, with one parameter moved on to a bound or off it."""
     surface, theta, height, kind, *_ = found
-    if kind is Kind.UNBOUNDED or found.inner_peak:
+    if math.isinf(height) or found.inner_peak:
         return None
     if (better := _leave_a_bound(surface, theta, height)) is not None or kind is Kind.PEAK:
         return better
@@ -103,8 +103,8 @@ def _newton(surface: Surface, theta: Array, steps: Array | None, iterations: int
     height, pauses, next_bound_check = surface(theta), 0, 0
     for iteration in range(iterations):
         chart = Chart(surface, theta)
-        if height == math.inf:
-            return Maximum(surface, theta, height, Kind.UNBOUNDED)
+        if math.isinf(height):
+            return Maximum(surface, theta, height, Kind.UNBOUNDED if height > 0 else Kind.STALLED)
         if len(chart.moving) == 0:
             return Maximum(surface, theta, height, Kind.PEAK)
         if steps is None or len(steps) != len(chart.moving):
