@@ -16,55 +16,55 @@ from courselib.figures.widgets import Slider, widget
 
 
 @dataclass(frozen=True)
-class Step:
-    """A box of the chart: a question with a step for each answer, or a test to use."""
+class Box:
+    """A box of the chart: a question with a box for each answer, or a test to use."""
 
     text: str
-    answers: tuple[tuple[str, "Step"], ...] = ()
+    answers: tuple[tuple[str, "Box"], ...] = ()
 
 
-def _ask(question: str, **answers: Step) -> Step:
-    return Step(question, tuple(answers.items()))
+def _ask(question: str, **answers: Box) -> Box:
+    return Box(question, tuple(answers.items()))
 
 
 CHART = {
     "Measurements\nin two groups": _ask(
         "Are they\npaired?",
-        yes=Step("Test the differences:\nflip their signs (10.7)"),
+        yes=Box("Test the differences:\nflip their signs (10.7)"),
         no=_ask(
             "Similar\nspreads?",
-            no=Step("Welch's t (7.8), or shuffle\nwith it as statistic (10.7)"),
+            no=Box("Welch's t (7.8), or shuffle\nwith it as statistic (10.7)"),
             yes=_ask(
                 "Near normal,\nor large groups?",
-                yes=Step("Pooled t-test (7.8)"),
-                no=Step("Permutation test (10.2)"),
+                yes=Box("Pooled t-test (7.8)"),
+                no=Box("Permutation test (10.2)"),
             ),
         ),
     ),
     "Counts in\ncategories": _ask(
         "All expected\ncounts 5 or more?",
-        yes=Step("G or Pearson test\n(9.1 to 9.4)"),
+        yes=Box("G or Pearson test\n(9.1 to 9.4)"),
         no=_ask(
             "A 2 × 2\ntable?",
-            yes=Step("Fisher's exact test (9.6)"),
+            yes=Box("Fisher's exact test (9.6)"),
             no=_ask(
                 "Only two\ncells?",
-                yes=Step("Binomial test (5.7)"),
-                no=Step("Simulate the null\ndistribution of G (8.8)"),
+                yes=Box("Binomial test (5.7)"),
+                no=Box("Simulate the null\ndistribution of G (8.8)"),
             ),
         ),
     ),
     "Any other model,\nsuch as a\nregression": _ask(
         "Is an exact\ntest known?",
-        yes=Step("Use it, such as F in\nlinear regression (9.8)"),
+        yes=Box("Use it, such as F in\nlinear regression (9.8)"),
         no=_ask(
             "Regular, with\nplenty of data?",
-            no=Step("Simulate the null\ndistribution of Λ (8.8)"),
+            no=Box("Simulate the null\ndistribution of Λ (8.8)"),
             yes=_ask(
                 "Which models\ncan you fit?",
-                both=Step("Likelihood-ratio test,\nprofile interval (8.2, 8.6)"),
-                full=Step("Wald test (6.2)"),
-                null=Step("Score test (8.7)"),
+                both=Box("Likelihood-ratio test,\nprofile interval (8.2, 8.6)"),
+                full=Box("Wald test (6.2)"),
+                null=Box("Score test (8.7)"),
             ),
         ),
     ),
@@ -93,17 +93,17 @@ def _arrow(ax: Axes, start: tuple[float, float], column: int, row: float, answer
     ax.text(start[0] + 0.6, row - 0.05, answer, va="bottom", fontsize=8.5, style="italic")
 
 
-def _draw_step(ax: Axes, step: Step, column: int, row: int) -> int:
-    """Draw `step` and all that follows it, from `row` down. Returns the next free row."""
-    if not step.answers:
-        _box(ax, -1, row, step.text, GREEN)
+def _draw_branch(ax: Axes, box: Box, column: int, row: int) -> int:
+    """Draw `box` and all that follows it, from `row` down. Returns the next free row."""
+    if not box.answers:
+        _box(ax, -1, row, box.text, GREEN)
         return row + 1
-    _box(ax, column, row, step.text, ORANGE)
+    _box(ax, column, row, box.text, ORANGE)
     start = (_CENTRES[column] + _WIDTHS[column] / 2, float(row))
     below = (_CENTRES[column], row + 0.38)
-    for answer, following in step.answers:
+    for answer, following in box.answers:
         _arrow(ax, start, column + 1 if following.answers else -1, row, answer)
-        row, start = _draw_step(ax, following, column + 1, row), below
+        row, start = _draw_branch(ax, following, column + 1, row), below
     return row
 
 
@@ -114,12 +114,12 @@ def plot_decision_chart(ax: Axes, part: int | None = None) -> Axes:
     """
     branches = list(CHART.items())
     row = 0
-    for kind, step in branches if part is None else [branches[part]]:
+    for kind, box in branches if part is None else [branches[part]]:
         if row:
             ax.axhline(row - 0.5, color=GREY, lw=0.5, ls=":")
         _box(ax, 0, row + 0.15 * (kind.count("\n") > 1), kind, BLUE)
         _arrow(ax, (_CENTRES[0] + _WIDTHS[0] / 2, row), 1, row, "")
-        row = _draw_step(ax, step, 1, row)
+        row = _draw_branch(ax, box, 1, row)
     ax.set(xlim=(0, 100), ylim=(row - 0.5, -0.5))
     ax.set_axis_off()
     return ax
