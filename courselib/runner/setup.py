@@ -17,7 +17,7 @@ _PATIENCE = 3  # with the default `call_seconds`, nbgrader's 30 s a cell
 _SLOW = {
     "scipy.stats": r"\bstats\b",
     "scipy.optimize": r"\boptimize\b",
-    "matplotlib.pyplot": r"plot|pylab|\.hist\(|seaborn|\bfigures\b",
+    "matplotlib.pyplot": r"matplotlib|pylab|\.plot\b|plot\(|plotting|\.hist\(|seaborn|\bfigures\b",
     "courselib.figures": r"courselib.*\bfigures\b",
     "pandas": r"\bpandas\b",
     "sympy": r"\bsympy\b",
