@@ -156,6 +156,68 @@ def test_an_edit_that_never_ends_is_given_up_and_the_notebook_is_left_as_it_was(
     assert subject.namespace == before
 
 
+def test_a_total_that_is_not_reset_is_found():
+    check = check_of(lambda x: np.sum(x, axis=1), [case([[1.5, 2.2], [4.1, 0.7]])])
+    cell = """def f(x):
+    sums = []
+    total = 0
+    for row in x:
+        for value in row:
+            total += value
+        sums.append(total)
+    return sums"""
+    (cause,) = review(check, student(cell)).mistakes
+    assert (cause.name, "line 3," in cause.message) == ("a total is not reset", True)
+
+
+def test_a_search_is_blamed_only_if_wider_limits_find_the_answer():
+    check = check_of(lambda c: c, [case(0.3), case(0.7), case(1.6)], rtol=1e-3)
+    cell = """from scipy.optimize import minimize_scalar
+def f(c):
+    return minimize_scalar(lambda t: (t - {}) ** 2, bounds=(0, {})).x"""
+    assert "can lie outside `(0, 1)`" in str(review(check, student(cell.format("c", 1))))
+    assert "search" not in str(review(check, student(cell.format("np.fmin(c, 1.1)", 2))))
+
+
+def test_the_right_values_in_another_order_are_called_so():
+    check = check_of(np.sqrt, [case([2.0, 3.0, 5.0, 7.0]), case([6.0, 2.0, 11.0])])
+    cell = "def f(x):\n    return np.sqrt(x[1:] + x[:1])"
+    assert "not in the order" in review(check, student(cell)).mistakes[0].message
+
+
+def test_an_edit_that_mends_one_item_and_leaves_another_wrong_names_no_line():
+    # To put `a` for `u` would mend the second item alone.
+    check = check_of(lambda a: (a, 3 * a), [case(1.7), case(2.9), case(0.3)])
+    cell = "def f(a):\n    u = np.log(a)\n    return np.log10(a) / np.log10(np.e), 3 * u"
+    told = " ".join(cause.message for cause in review(check, student(cell)).mistakes)
+    assert "first item is the log of the right value" in told
+    assert "Look at" not in told
+
+
+def test_a_relation_to_the_size_of_the_data_must_hold_on_every_example():
+    data = [[1.3, 2.1], [0.7, 0.2, 0.9], [0.4, 1.9, 2.3, 3.3], [5.1, 1.3, 0.6, 0.2, 0.9]]
+    check = check_of(np.std, [case(x) for x in data])
+    cell = "def f(x):\n    return np.std(x) * [0, 0, 2, 3, 4, {}][len(x)]"
+    assert "times n" in str(review(check, student(cell.format(5))))
+    assert "times n" not in str(review(check, student(cell.format(9))))
+
+
+def test_a_formula_is_not_blamed_because_an_edit_of_it_mends_one_special_case():
+    special = case(0.1, 0.2, 0.3).because("These tie on paper.")
+    examples = [case(1.0, 2.0, 3.0), case(1.0, 2.0, 5.0), case(4.0, 2.0, 1.0), special]
+    check = check_of(lambda a, b, c: round(a + b + c, 9) == 2 * c, examples)
+    # Added in another order, these numbers happen to give exactly 0.6.
+    cell = "def f(a, b, c):\n    return sum([a, b, c]) == 2 * c"
+    (cause,) = review(check, student(cell)).mistakes
+    assert cause.name == "misses a special case"
+
+
+def test_an_error_is_quoted_from_the_students_line_and_never_from_ours():
+    (cause,) = causes("np.mean(x)", "x.mean()")
+    assert "(in the line `mean = x.mean()`)" in cause.message
+    assert "*args" not in cause.message
+
+
 def test_a_students_code_in_a_message_stays_text():
     assert code_spans("`a<b` <i>") == "<code>a&lt;b</code> &lt;i&gt;"
 

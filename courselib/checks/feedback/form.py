@@ -25,8 +25,10 @@ _RANGES = (
 
 
 def of_error(result: TrialResult) -> Mistake:
-    """It raised, where an answer or another exception was expected."""
+    """It raised where it should not have, or did not raise what it should."""
     error, expected = result.outcome, result.trial.expected
+    if not isinstance(error, Raised):
+        return _of_missing_error(result)
     said = describe(error)
     if result.raised(Stopped):
         return Mistake("does not finish", f"The call gave no answer: {error.message}.")
@@ -48,8 +50,7 @@ def of_error(result: TrialResult) -> Mistake:
     return Mistake(f"stops with {error.kinds[0]}", f"Your code stops with {said}.")
 
 
-def of_missing_error(result: TrialResult) -> Mistake:
-    """It answered, where an exception was expected."""
+def _of_missing_error(result: TrialResult) -> Mistake:
     wanted = result.trial.expected.kinds[0]
     if isinstance(result.outcome, Opaque) and re.match(r"\w*Error\(|<class", result.outcome.text):
         text = f"The {wanted} is returned as a value. An error has to be raised, with `raise`."

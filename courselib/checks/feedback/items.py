@@ -1,14 +1,16 @@
 """The items of an answer, so that each can be judged and named by itself."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from courselib.checks.expected import Near, aligned, is_sequence, matches
+from courselib.checks.expected import Near, Raised, aligned, is_sequence, matches
 from courselib.checks.trial import TrialResult
 from courselib.checks.values import as_numbers
 
@@ -37,6 +39,11 @@ class Item:
         fits = got.squeeze().shape == self.expected.value.squeeze().shape
         return got.reshape(self.expected.value.shape) if fits else None
 
+    @cached_property
+    def is_finite(self) -> bool:
+        got = self.numbers
+        return got is not None and bool(got.size and np.isfinite([got, self.expected.value]).all())
+
 
 def split(outcome: Any, expected: Any) -> dict[Place, tuple[Any, Any]]:
     """What came back and what was expected, item by item where their forms agree."""
@@ -58,6 +65,15 @@ def items(result: TrialResult) -> list[Item]:
         case (int() | str() as place,) if result.outcome is not result.answer:
             found = {place: (result.outcome, result.trial.expected)}
     return [Item(result, place, *pair) for place, pair in found.items()]
+
+
+def columns(results: Sequence[TrialResult]) -> dict[Place, list[Item]]:
+    """Each numerical item of the answer, in order, over all the examples."""
+    found = defaultdict(list)
+    for item in chain.from_iterable(map(items, results)):
+        if isinstance(item.expected, Near) and not isinstance(item.got, Raised):
+            found[item.place].append(item)
+    return dict(sorted(found.items(), key=lambda pair: pair[0] if type(pair[0]) is int else 0))
 
 
 def length(value: Any) -> int | None:

@@ -4,6 +4,7 @@
 notebook can recognise a mistake without holding its code.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -65,7 +66,7 @@ def recognise(results: Sequence[TrialResult], known: Sequence[Symptoms]) -> list
     return chosen
 
 
-def faults(results: Sequence[TrialResult]) -> set[Fault]:
+def _faults(results: Sequence[TrialResult]) -> set[Fault]:
     return {
         (i, place)
         for i, result in enumerate(results)
@@ -85,7 +86,7 @@ def _match(results: Sequence[TrialResult], symptoms: Symptoms, in_part: bool) ->
         return None
     same = (matches(results[i].outcome, outcome) for i, outcome in symptoms.outcomes.items())
     if failed == symptoms.outcomes.keys() and all(same):
-        return Match(symptoms.mistake, frozenset(faults(results)), True)
+        return Match(symptoms.mistake, frozenset(_faults(results)), True)
     return _partial_match(results, symptoms) if in_part else None
 
 
@@ -101,14 +102,14 @@ def _partial_match(results: Sequence[TrialResult], symptoms: Symptoms) -> Match 
                 telling.add((i, place))
             if place in own_items and matches(own_items[place][0], symptom):
                 hits.add((i, place))
-    # Many faults end in the same NaN, but hardly two in the same ten digits.
-    # But one example can agree by chance: of one
-    # observation, the mean is the maximum too. And two slips can share one of their items.
-    places = {place for _, place in telling}
-    if not places or not all(_mostly(hits, {f for f in telling if f[1] == p}) for p in places):
+    # Many faults end in the same NaN, but hardly two in the same ten digits. Still, one example
+    # can agree by chance, and two slips can share an item: most examples of each item must agree.
+    places = Counter(place for _, place in telling)
+    agreeing = Counter(place for _, place in hits & telling)
+    if any(agreeing[place] <= count / 2 for place, count in places.items()):
         return None
     # What else is wrong with those items must be confined to special cases.
-    others = {fault for fault in faults(results) - hits if fault[1] in places}
+    others = {fault for fault in _faults(results) - hits if fault[1] in places}
     if len(hits & telling) < 2 or not all(_is_special(results[i]) for i, _ in others):
         return None
     return Match(symptoms.mistake, frozenset(hits), False)
@@ -120,10 +121,6 @@ def _is_special(failure: TrialResult) -> bool:
     is_refusal = isinstance(failure.trial.expected, Raised | Input)
     breaks_down = numbers is None or not np.isfinite(numbers).all()
     return bool(failure.trial.case.hint) or is_refusal or breaks_down
-
-
-def _mostly(hits: set[Any], telling: set[Any]) -> bool:
-    return len(hits & telling) > len(telling) / 2
 
 
 def _like(outcome: Any, expected: Any) -> Any:

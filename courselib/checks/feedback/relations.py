@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import permutations
 from typing import Any
 
@@ -18,7 +17,7 @@ from courselib.checks.verdict import Mistake
 Quantities = dict[str, float]  # of one example, by what the student would call them
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Relation:
     name: str
     words: str  # follow "Your p-value"
@@ -89,40 +88,25 @@ def relation(
 
     Without `fitted`, no constant is taken from the examples: special cases share them by chance.
     """
-    wrong = [item for item in column if _is_finite(item) and not item.passed]
+    wrong = [item for item in column if item.is_finite and not item.passed]
     if not wrong:
         return None
     with np.errstate(all="ignore"):
         quantities = {item: _quantities(item, parameters) for item in wrong}
         others = _fitted(wrong, quantities) if fitted else ()
-        for each in (*_PLAIN, *_roundings(wrong), *others, *_orders(wrong)):
+        for each in (*_PLAIN, *_roundings(wrong), *others, *_of_matrices(wrong)):
             hits = _hits(each, quantities)
             if hits and _is_beyond_chance(each, hits, wrong):
-                where = (
-                    "Your" if len(hits) == len(wrong) else "In most of the failing examples, your"
-                )
+                where = "Your" if hits == wrong else "In most of the failing examples, your"
                 return Mistake(f"{name}: {each.name}", f"{where} {name} {each.words}.")
-        return _inexact(wrong, name) or _of_matrix(wrong, name)
-
-
-def direction(column: Sequence[Item]) -> str:
-    """ "too large" or "too small", if the wrong values agree on it, and else just "wrong"."""
-    wrong = [item for item in column if _is_finite(item) and not item.passed]
-    gaps = [np.ravel(item.numbers - item.expected.value) for item in wrong]
-    signs = set(np.sign(np.concatenate(gaps))) - {0} if gaps else set()
-    return "wrong" if len(signs) != 1 else "too large" if 1 in signs else "too small"
-
-
-def _is_finite(item: Item) -> bool:
-    got = item.numbers
-    return got is not None and got.size > 0 and bool(np.isfinite([got, item.expected.value]).all())
+        return _reordered(wrong, name) or _inexact(wrong, name) or _diagonal(wrong, name)
 
 
 def _hits(relation: Relation, wrong: dict[Item, Quantities]) -> list[Item]:
     """The items for which it holds, or none if those are too few."""
     # A second slip may hide a plain relation in some examples. One that was fitted to the
     # examples has had too many chances to be let off any.
-    spare = int(0.4 * len(wrong)) if relation.examples == 1 else 0
+    spare = int(0.4 * len(wrong)) if relation in _PLAIN else 0
     hits = []
     for item, quantities in wrong.items():
         if _holds(relation, item, quantities):
@@ -168,7 +152,7 @@ def _carries_digits(item: Item) -> bool:
 
 def _roundings(wrong: Sequence[Item]) -> Iterator[Relation]:
     def rounding(words: str, of: Callable[[np.ndarray], Any]) -> Relation:
-        return _plain("rounded", f"is the right value, {words}. Return it unrounded", of)
+        return _plain("rounded", f"is the right value, {words}: look for rounding, or a grid", of)
 
     if any(np.any(item.numbers) for item in wrong):
         yield rounding("rounded to a whole number", np.round)
@@ -198,21 +182,11 @@ def _fitted(wrong: Sequence[Item], quantities: dict[Item, Quantities]) -> Iterat
         yield Relation("off by a constant factor", words, lambda r, _: r * ratio, 2)
     for label in quantities[first]:
         yield from _with_quantity(label)
-        if (value := quantities[first][label]) and np.size(first.numbers) == 1:
-            words = f"is just a constant times {label}"
-            yield Relation(words[3:], words, partial(_multiple, label, got / value), 3)
-    if size := quantities[first].get("n"):
-        words = f"is {too} by {abs(gap) / size:.4g} for each observation: check the constant terms"
-        yield Relation("a constant term is wrong", words, lambda r, q: r + q["n"] * gap / size, 2)
-
-
-def _multiple(label: str, factor: float, right: np.ndarray, quantities: Quantities) -> np.ndarray:
-    return np.full_like(right, factor * quantities[label])
 
 
 def _with_quantity(label: str) -> Iterator[Relation]:
     def each(name: str, words: str, of: Callable[[np.ndarray, float], Any]) -> Relation:
-        note = ", where n is the number of observations" if "`" not in label else ""
+        note = ", where n is the length of the data" if "`" not in label else ""
         return Relation(name, words + note, lambda r, q: of(r, q[label]), 2)
 
     yield each(f"is just {label}", f"is just {label}", lambda r, q: np.full_like(r, q))
@@ -222,12 +196,16 @@ def _with_quantity(label: str) -> Iterator[Relation]:
     yield each(f"off by {label}", f"is too small by {label}", np.subtract)
 
 
-def _orders(wrong: Sequence[Item]) -> Iterator[Relation]:
-    if all(item.expected.value.ndim == 1 for item in wrong):
-        words = "has the right values, but {}: keep the order that was asked for"
-        yield _plain("wrong order", words.format("reversed"), np.flip)
-        yield _plain("wrong order", words.format("sorted"), np.sort)
-        yield _plain("wrong order", words.format("sorted"), lambda r: np.sort(r)[::-1])
+def _reordered(wrong: Sequence[Item], name: str) -> Mistake | None:
+    for item in wrong:
+        low, high, got = item.expected.low, item.expected.high, np.sort(item.numbers, axis=None)
+        if low.ndim != 1 or np.any((got < np.sort(low)) | (got > np.sort(high))):
+            return None
+    text = f"Your {name} has the right values, but not in the order that was asked for."
+    return Mistake(f"{name}: wrong order", text) if any(map(_carries_digits, wrong)) else None
+
+
+def _of_matrices(wrong: Sequence[Item]) -> Iterator[Relation]:
     if all(_is_square(item) for item in wrong):
         yield _plain("transposed", "is the transpose of the right matrix", np.transpose)
         yield _plain("inverse", "is the inverse of the right matrix", np.linalg.pinv)
@@ -270,7 +248,7 @@ def _is_square(item: Item) -> bool:
     return len(shape) == 2 and shape[0] == shape[1]
 
 
-def _of_matrix(wrong: Sequence[Item], name: str) -> Mistake | None:
+def _diagonal(wrong: Sequence[Item], name: str) -> Mistake | None:
     """The diagonal and the other entries usually come from different lines."""
     square = [item for item in wrong if _is_square(item) and item.expected.value.size > 1]
     on, off, mirrored = [], [], []

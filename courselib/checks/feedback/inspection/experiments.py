@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from courselib.checks.cases import Call, unchanged, unpack
 from courselib.checks.expected import Raised
 from courselib.checks.feedback.inspection.replay import OutOfSteps, Replay, unseen
 from courselib.checks.feedback.inspection.source import definitions
-from courselib.checks.feedback.items import is_telling, items
+from courselib.checks.feedback.items import items
 from courselib.checks.trial import Trial, TrialResult
 from courselib.checks.values import as_numbers, show
 from courselib.checks.verdict import Mistake
@@ -23,18 +24,15 @@ _ARITHMETIC = {
     "divide by zero": ("division by zero", "this divides by 0"),
     "invalid value encountered in log": ("log of a negative", "this takes the log of a negative"),
     "invalid value encountered in sqrt": ("root of a negative", "this takes a negative's root"),
-    "invalid value encountered in .*divide": (
-        "zero over zero",
-        "this works out 0 / 0, or the like",
-    ),
+    "invalid value encountered in .*divide": ("zero over zero", "this is 0 / 0, or the like"),
     "invalid value": ("undefined arithmetic", "this gives NaN, as 0 times infinity does"),
 }
 
 
-def changes_input(namespace: dict[str, Any], name: str, trial: Trial) -> list[Mistake]:
+def changes_input(namespace: dict[str, Any], name: str, trial: Trial) -> Mistake | None:
     """Which argument is changed, and by which line."""
     if not (parts := definitions(namespace, name)) or not isinstance(trial.case, Call):
-        return []
+        return None
     replay, found = Replay(namespace, parts), []
     before, (args, kwargs) = unpack(trial.case.packed), unpack(trial.case.packed)
 
@@ -45,28 +43,23 @@ def changes_input(namespace: dict[str, Any], name: str, trial: Trial) -> list[Mi
             raise OutOfSteps
 
     replay.on_line = look
-    with unseen():
-        try:
-            replay.traced()(*args, **kwargs)
-        except (Exception, OutOfSteps):
-            return found
-    return found
+    with unseen(), suppress(Exception, OutOfSteps):
+        replay.traced()(*args, **kwargs)
+    return next(iter(found), None)
 
 
 def experiment(
     namespace: dict[str, Any], name: str, trial: Trial, passes_others: bool
-) -> list[Mistake]:
+) -> Mistake | None:
     """The first experiment that accounts for this failing trial."""
     if not (parts := definitions(namespace, name)):
-        return []
+        return None
     replay = Replay(namespace, parts)
     with unseen():
         result = replay.attempt(trial)
         found = _remembers(replay, result)
         found = found or (_input_type(replay, result) if passes_others else None)
-        found = found or _arithmetic(replay, result)
-        found = found or (_optimiser(replay, result, passes_others) if replay.optimises else None)
-    return [found] if found else []
+        return found or _arithmetic(replay, result)
 
 
 def _remembers(replay: Replay, result: TrialResult) -> Mistake | None:
@@ -91,10 +84,8 @@ def _input_type(replay: Replay, result: TrialResult) -> Mistake | None:
         changed = [place for place, value in enumerate(values) if value is not case.args[place]]
         for places in [*([place] for place in changed), changed]:
             args = tuple(values[i] if i in places else v for i, v in enumerate(case.args))
-            if (
-                places
-                and replay.attempt(replace(result.trial, case=replace(case, args=args))).passed
-            ):
+            trial = replace(result.trial, case=replace(case, args=args))
+            if places and replay.attempt(trial).passed:
                 return Mistake(name, text)
     return None
 
@@ -153,24 +144,3 @@ def _arithmetic(replay: Replay, result: TrialResult) -> Mistake | None:
             if re.match(pattern, error.message):
                 return Mistake(name, f"Look at {replay.where()}: on this input, {words}.")
     return None
-
-
-def _optimiser(replay: Replay, result: TrialResult, passes_others: bool) -> Mistake | None:
-    wrong = [item.numbers for item in items(result) if not item.passed]
-    got = np.concatenate([np.ravel(each) for each in wrong if each is not None] or [np.empty(0)])
-    # If the estimate itself is right, so is the search.
-    if not len(got) or (items(result)[0].passed and is_telling(items(result)[0].expected)):
-        return None
-    for value in getattr(result.trial.case, "values", ()):
-        start = as_numbers(value)
-        if start is not None and start.size == got.size and np.allclose(got, start, 1e-4, 0):
-            text = "The answer is still the starting value: the search does not move from it."
-            return Mistake("search does not move", text)
-    given = (as_numbers(value) for value in getattr(result.trial.case, "values", ()))
-    if not passes_others or any(v is not None and np.isnan(v).any() for v in (got, *given)):
-        return None
-    return Mistake(
-        "search stops short",
-        "Your function is right on other examples, but here its numerical search does not reach "
-        "the answer. Check where it starts, its limits, its tolerance and the scale it works on.",
-    )

@@ -9,6 +9,7 @@ class Slip(Enum):
     RETURN_IN_LOOP = "returns inside a loop", "this `return` ends the loop on its first pass"
     STOPS_EARLY = "leaves a loop early", "this gives up on the rest of the loop"
     INDENTATION = "wrong indentation", "check which block this line belongs to"
+    NOT_RESET = "a total is not reset", "this runs once, and not for each pass of the loop"
     OVERWRITES = "overwrites a running total", "each pass of the loop replaces {} with a new value"
     GLOBAL = "uses a variable from outside", "{} is the notebook's variable, not an argument"
     FIXED = "a fixed value for an argument", "{} is fixed here, but it depends on an argument"
@@ -16,15 +17,9 @@ class Slip(Enum):
     CARET = "^ for a power", "in Python, `^` is not a power"
     ROUNDS = "rounds", "{} throws digits away"
     NO_COPY = "changes a shared array", "{} is not a copy, so changing one changes the other"
-    IDENTITY = (
-        "`is` for `==`",
-        "`is` asks whether two things are one object, not whether they are equal",
-    )
+    IDENTITY = "`is` for `==`", "`is` asks whether two things are one object, not if they are equal"
     MASK = "integers used as a mask", "{} holds integers, which do not act as true and false here"
-    ELEMENTWISE = (
-        "divides entry by entry",
-        "{} works entry by entry, which is not a matrix's inverse",
-    )
+    ELEMENTWISE = "divides entry by entry", "{} works entry by entry, and is not a matrix's inverse"
     REPEATS = "visits a value more than once", "{} has repeated values, and the loop meets each"
     EXACT_ZERO = "tests a computed number for 0", "rounding error can keep {} from being exactly 0"
     SHARED_ROWS = "rows are one list", "every row of {} is the same list, not a copy of it"
@@ -36,15 +31,13 @@ class Slip(Enum):
     GROUPING = "wrong grouping", "check the brackets, and what each operation applies to"
     FUNCTION = "wrong function", "{} is not the function that is needed here"
     OPTION = "wrong option", "check the options of {}, and their defaults"
-    SIGN = "wrong sign", "a sign is wrong"
+    SIGN = "wrong sign", "a sign is wrong, here or in a line that this one works with"
     OPERATOR = "wrong operator", "check the operation in {}"
     COMPARISON = "wrong comparison", "check which way {} points, and whether equality counts"
     LOGIC = "wrong condition", "check when {} is true: for any or all, for one or both"
-    TOLERANCE = (
-        "wrong tolerance",
-        "check how far apart {} lets two numbers be and still count as equal",
-    )
+    TOLERANCE = "wrong tolerance", "check how far apart {} lets numbers be and still count as equal"
     RANGE = "wrong range", "check where this range starts and ends, and what it leaves out"
+    BOUNDS = "searches too narrow a range", "the answer can lie outside {}"
     EDGE_VALUE = "wrong value in a special case", "{} is not the right answer in that case"
     CONSTANT = "wrong constant", "check the number {}"
     ORDER = "wrong order", "check the order of the parts of {}"

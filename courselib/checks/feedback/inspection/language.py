@@ -1,0 +1,137 @@
+"""Edits that undo a slip in the use of Python, or in a condition. There are few to try."""
+
+import ast
+from collections.abc import Iterator
+
+from courselib.checks.feedback.inspection.edits import Change, Edit, edits_of
+from courselib.checks.feedback.inspection.slips import Slip
+from courselib.checks.feedback.inspection.syntax import NUMPY, SYMBOLS, Syntax, called
+
+_OTHER_COMPARISONS = {"<": "<= >", "<=": "< >= ==", "==": "!= <= >="}
+_OTHER_COMPARISONS |= {">": ">= <", ">=": "> <= ==", "!=": "=="}
+_ROUNDING = {"round", "around", "int", "floor", "ceil", "rint", "trunc"}
+_LOOPS = (ast.For, ast.While)
+
+
+def edits(syntax: Syntax) -> Iterator[Edit]:
+    for node in syntax.nodes:
+        if isinstance(node, ast.stmt):
+            yield from _moves(syntax, node)
+    yield from edits_of(syntax, _misuses, _conditions)
+
+
+def _moves(syntax: Syntax, node: ast.stmt) -> Iterator[Edit]:
+    """The last line of a block moves out of it, or a line next to a loop moves in."""
+    parent = syntax.parents[node]
+    block = next(b for _, b in ast.iter_fields(parent) if isinstance(b, list) and node in b)
+    place, outer = block.index(node), parent
+    while place == len(block) - 1 > 0 and isinstance(outer, (*_LOOPS, ast.If)):
+        is_return = isinstance(node, ast.Return) and syntax.enclosing(node, _LOOPS)
+        slip = Slip.RETURN_IN_LOOP if is_return else Slip.INDENTATION
+        yield _indented(syntax, slip, node, outer.col_offset)
+        outer = syntax.parents[outer]
+    if place and isinstance(loop := block[place - 1], _LOOPS):
+        yield _indented(syntax, Slip.INDENTATION, node, loop.body[0].col_offset)
+    loop = next((each for each in block[place:] if isinstance(each, _LOOPS)), None)
+    if loop and isinstance(getattr(node, "value", None), ast.Constant | ast.List | ast.Dict):
+        edit = _indented(syntax, Slip.NOT_RESET, node, loop.body[0].col_offset)
+        lines = edit.text.split("\n")
+        lines.insert(loop.body[0].lineno - 2, lines.pop(node.lineno - 1))
+        yield edit._replace(text="\n".join(lines))
+
+
+def _indented(syntax: Syntax, slip: Slip, node: ast.stmt, column: int) -> Edit:
+    lines = syntax.text.split("\n")
+    for number in range(node.lineno - 1, node.end_lineno or node.lineno):
+        lines[number] = " " * column + lines[number].removeprefix(" " * node.col_offset)
+    return Edit(slip, node.lineno, "", "\n".join(lines))
+
+
+def _misuses(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+    code = syntax.code
+    match node:
+        case ast.BinOp(left, ast.FloorDiv(), right):
+            yield Slip.FLOOR_DIVISION, node, f"({code(left)}) / ({code(right)})"
+        case ast.BinOp(_, ast.BitXor(), _):
+            yield Slip.CARET, node, code(node).replace("^", "**")
+        case ast.BinOp(ast.Constant(1), ast.Sub(), ast.Call(ast.Attribute(attr="cdf")) as call):
+            yield Slip.CANCELLATION, node, code(call).replace(".cdf(", ".sf(")
+        case ast.Call(args=[value, *_]) if called(node) in _ROUNDING:
+            yield Slip.ROUNDS, node, code(value)
+        case ast.Call(ast.Attribute(value, "round")):
+            yield Slip.ROUNDS, node, code(value)
+        case ast.Name(name, ast.Load()) if kinds := syntax.outside_kinds(name):
+            yield from ((Slip.GLOBAL, node, other) for other in syntax.of_kind(kinds, node))
+        case ast.Break() | ast.Return() | ast.Raise() if syntax.enclosing(node, _LOOPS):
+            yield Slip.STOPS_EARLY, node, "continue"
+        case ast.Assign([ast.Name(name)], value) if syntax.enclosing(node, _LOOPS):
+            yield Slip.OVERWRITES, node, f"{name} = {name} + ({code(value)})"
+        case ast.Assign([ast.Subscript(table, key) as at], value) if syntax.enclosing(node, _LOOPS):
+            for old in (code(at), f"{code(table)}.get(({code(key)}), 0)"):
+                yield Slip.OVERWRITES, node, f"{code(at)} = {old} + ({code(value)})"
+    match node:
+        case ast.Assign([ast.Name()], ast.Name() | ast.Subscript(slice=ast.Slice()) as value):
+            yield Slip.NO_COPY, value, f"{NUMPY}.array({code(value)})"
+        case ast.Assign(_, ast.Call(_, [shared]) as value) if called(value) == "asarray":
+            yield Slip.NO_COPY, value, f"{NUMPY}.array({code(shared)})"
+        case ast.Call(ast.Attribute(attr="append"), [ast.Name() as value]):
+            yield Slip.NO_COPY, value, f"{NUMPY}.array({code(value)})"
+        case ast.Compare(left, [ast.Is() | ast.IsNot() as op], [right]):
+            symbol = "==" if isinstance(op, ast.Is) else "!="
+            yield Slip.IDENTITY, node, f"({code(left)}) {symbol} ({code(right)})"
+        case ast.Compare(left, [ast.Eq() | ast.LtE()], [ast.Constant(0)]):
+            yield Slip.EXACT_ZERO, left, f"0 if abs({code(left)}) < 1e-25 else {code(left)}"
+        case ast.Subscript(_, ast.Name() as mask) | ast.UnaryOp(ast.Invert(), ast.Name() as mask):
+            yield Slip.MASK, mask, f"{NUMPY}.asarray({code(mask)}) != 0"
+        case ast.BinOp(ast.List([ast.List() | ast.BinOp(ast.List()) as row]), ast.Mult(), count):
+            yield Slip.SHARED_ROWS, node, f"[{code(row)} for _ in range({code(count)})]"
+        case ast.BinOp(ast.Constant(1), ast.Div(), matrix):
+            yield Slip.ELEMENTWISE, node, f"{NUMPY}.linalg.inv({code(matrix)})"
+        case ast.For(iter=ast.Name() as values):
+            yield Slip.REPEATS, values, f"dict.fromkeys({code(values)})"
+    match node:
+        case ast.Return(ast.expr() as value) | ast.Expr(value) if called(value).endswith("Error"):
+            yield Slip.NOT_RAISED, node, f"raise {code(value)}"
+        case ast.Expr(ast.Call(ast.Name("print"), [*_, value])):
+            yield Slip.NO_RETURN, node, f"return {code(value)}"
+        case ast.Expr(value) if not isinstance(value, ast.Constant):
+            yield Slip.NO_RETURN, node, f"return {code(value)}"
+            for name in (each.id for each in ast.walk(value) if isinstance(each, ast.Name)):
+                yield Slip.DISCARDED, node, f"{name} = {code(value)}"
+        case ast.Assign([ast.Name() as target]) if node is syntax.parents[node].body[-1]:
+            yield Slip.NO_RETURN, node, f"{code(node)}; return {target.id}"
+
+
+def _conditions(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+    code = syntax.code
+    match node:
+        case ast.Compare(left, [op], [right]) if type(op) in SYMBOLS:
+            for symbol in _OTHER_COMPARISONS[SYMBOLS[type(op)]].split():
+                yield Slip.COMPARISON, node, f"({code(left)}) {symbol} ({code(right)})"
+        case ast.BoolOp(op, values):
+            word = " or " if isinstance(op, ast.And) else " and "
+            yield Slip.LOGIC, node, word.join(f"({code(value)})" for value in values)
+        case ast.BinOp(left, ast.BitAnd() | ast.BitOr() as op, right):
+            other = "|" if isinstance(op, ast.BitAnd) else "&"
+            yield Slip.LOGIC, node, f"({code(left)}) {other} ({code(right)})"
+        case ast.UnaryOp(ast.Not() | ast.Invert(), operand):
+            yield Slip.LOGIC, node, code(operand)
+        case ast.Call(function) if (name := called(node)) in ("any", "all"):
+            other = code(function)[:-3] + ("all" if name == "any" else "any")
+            yield Slip.LOGIC, node, code(node).replace(code(function), other, 1)
+        case ast.Call(_, [left, right, *_]) if called(node) in ("isclose", "allclose"):
+            yield Slip.TOLERANCE, node, f"{NUMPY}.all(({code(left)}) == ({code(right)}))"
+        case ast.Constant(float(number)) if 0 < number < 1e-3:
+            yield from ((Slip.TOLERANCE, node, other) for other in ("0", "1e-13", "1e-7"))
+        case ast.Constant(bool(value)):
+            yield Slip.LOGIC, node, str(not value)
+        case ast.Return(ast.Constant() | ast.UnaryOp() | ast.Attribute() as fixed):
+            for other in ("0", "1", f"{NUMPY}.inf", f"-{NUMPY}.inf"):
+                yield Slip.EDGE_VALUE, fixed, other
+        case ast.Tuple([low, high]) if getattr(syntax.parents[node], "arg", "") == "bounds":
+            a, b = f"({code(low)})", f"({code(high)})"
+            yield Slip.BOUNDS, node, f"2 * {a} - {b}, 2 * {b} - {a}"
+            yield Slip.BOUNDS, node, f"{a}, 10 * {b} - 9 * {a}"
+    if syntax.is_end_of_range(node):
+        for other in (f"{code(node)} + 1", f"{code(node)} - 1", "0"):
+            yield Slip.RANGE, node, other
