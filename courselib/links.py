@@ -31,7 +31,7 @@ _OUR_LINK = re.compile(
 
 
 @dataclass(frozen=True)
-class Place:
+class Anchor:
     """A lecture, or a numbered section of one."""
 
     notebook: str
@@ -49,7 +49,7 @@ class Place:
 class Contents:
     """What can be cited. `places` are by number: "2" is a lecture, and "2.3" a section of it."""
 
-    places: dict[str, Place]
+    places: dict[str, Anchor]
     assignments: frozenset[str]
 
     @classmethod
@@ -62,7 +62,7 @@ class Contents:
             except (ValueError, KeyError, TypeError):  # One in mid-edit must not stop the others.
                 continue
             for heading, number in _NUMBERED_HEADING.findall("\n".join(texts)):
-                places[number] = Place(path.name, heading, is_section="." in number)
+                places[number] = Anchor(path.name, heading, is_section="." in number)
         released = (lectures.parent / "assignments").glob("*/*.ipynb")
         return cls(places, frozenset(p.stem for p in released if p.stem == p.parent.name))
 

@@ -68,7 +68,7 @@ class Call(Case):
     def packed(self) -> bytes | Arguments:
         """The arguments, for `unpack`. Plain data is pickled once for the whole class."""
         arguments = (self.args, self.kwargs)
-        return pickle.dumps(arguments) if _is_plain(arguments) else arguments
+        return pickle.dumps(arguments) if _is_data(arguments) else arguments
 
     @property
     def values(self) -> list[Any]:
@@ -144,9 +144,9 @@ def _fresh(argument: Any) -> Any:
     return copy.deepcopy(argument) if mutable or hasattr(argument, "iloc") else argument
 
 
-def _is_plain(value: Any) -> bool:
+def _is_data(value: Any) -> bool:
     if isinstance(value, np.ndarray):
         return not value.dtype.hasobject
     if type(value) in (list, tuple, dict):
-        return all(map(_is_plain, value.items() if isinstance(value, dict) else value))
+        return all(map(_is_data, value.items() if isinstance(value, dict) else value))
     return value is None or isinstance(value, int | float | str | np.generic | np.random.Generator)

@@ -47,7 +47,7 @@ class Wording(Criterion):
     text: str
 
     def accepts(self, answer: Any) -> bool:
-        return not self.text or _plain(str(answer)) == _plain(self.text)
+        return not self.text or _folded(str(answer)) == _folded(self.text)
 
     def __str__(self) -> str:
         return repr(self.text) if self.text else "any"
@@ -69,12 +69,12 @@ class Options(Criterion):
 
     def chosen(self, answer: Any) -> tuple[str, ...] | None:
         """The options meant by "b", "(B)", "a, c", "ac" or ["c", "a"]; None if it is unclear."""
-        known = {_plain(option): option for option in self.options}
+        known = {_folded(option): option for option in self.options}
         items = answer if isinstance(answer, list | tuple | set | np.ndarray) else [answer]
         words: list[str] = []
         for item in map(str, np.ravel(items) if isinstance(items, np.ndarray) else items):
-            if _plain(item) in known:
-                words.append(_plain(item))
+            if _folded(item) in known:
+                words.append(_folded(item))
                 continue
             for word in re.findall(r"\w+", item.casefold()) or [item]:
                 if word != "and":
@@ -118,7 +118,7 @@ def series_in_words(series: Any) -> str:
     return f"{len(points)} points, x from {left:.4g} to {right:.4g}, y from {low:.4g} to {high:.4g}"
 
 
-def _plain(text: str) -> str:
+def _folded(text: str) -> str:
     return "".join(text.casefold().split())
 
 

@@ -114,7 +114,7 @@ class _Scoring:
         return True
 
     def _is_costly(self) -> bool:
-        trial = next(filter(_is_plain_call, (r.trial for r in self.seen if r.passed)), None)
+        trial = next(filter(_is_answered_call, (r.trial for r in self.seen if r.passed)), None)
         if trial is None or self.check.draws:
             return self.check.draws
         calls = ask(self.work.subject, count_calls, self.work.name, trial.request, COSTLY_CALLS)
@@ -145,7 +145,7 @@ class _Scoring:
         return compared or len(set().union(*answers.values())) <= 1
 
 
-def _is_plain_call(trial: Trial) -> bool:
+def _is_answered_call(trial: Trial) -> bool:
     return isinstance(trial.case, Call) and not isinstance(trial.expected, Raised)
 
 

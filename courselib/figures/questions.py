@@ -15,7 +15,7 @@ _RIGHT, _WRONG = "✓ Right.", "✗ Not right."
 
 
 @dataclass(frozen=True)
-class Reply:
+class Remark:
     """What to say to a number from `low` to `high`."""
 
     low: float
@@ -23,7 +23,7 @@ class Reply:
     text: str
 
     @classmethod
-    def near(cls, value: float, within: float, text: str) -> "Reply":
+    def near(cls, value: float, within: float, text: str) -> "Remark":
         if not within:
             return cls(value, value, text)
         # Rounded, so that a stored lecture does not change with the last bit of an answer.
@@ -35,7 +35,7 @@ class NumberQuestion:
     """The first reply that fits is given. It is all data, so that the site can ask it too."""
 
     prompt: str
-    replies: list[Reply]
+    replies: list[Remark]
     otherwise: str = f"{_WRONG} Open the hint, and try again."
     unreadable: str = "Type one number, such as 0.25, 1/4 or 25%."
 
@@ -81,14 +81,14 @@ def number_question(
             return within
         return 0 if isinstance(value, Integral) else abs(float(value)) / 100
 
-    right = Reply.near(float(answer), margin(answer), f"{_RIGHT} {why}")
+    right = Remark.near(float(answer), margin(answer), f"{_RIGHT} {why}")
     replies = [right]
     for value, reason in wrong.items():
         if right.low <= value <= right.high:
             raise ValueError(f"The wrong answer {value} would count as right: lower `within`.")
-        replies.append(Reply.near(float(value), margin(value), f"{_WRONG} {reason}"))
+        replies.append(Remark.near(float(value), margin(value), f"{_WRONG} {reason}"))
     close = "Close. Check the arithmetic, and keep more digits."
-    return NumberQuestion(prompt, [*replies, Reply.near(float(answer), 5 * margin(answer), close)])
+    return NumberQuestion(prompt, [*replies, Remark.near(float(answer), 5 * margin(answer), close)])
 
 
 def ask_number(

@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from courselib.checks.cases import Function
 from courselib.checks.rules import RuledOut
 from courselib.notebook.reading import storable
 from courselib.runner.child.server import OUT_OF_MEMORY
 from courselib.runner.gaps import Gap, Lack
 from courselib.runner.launch import GraderFault, Launcher
 from courselib.runner.protocol import wire
-from courselib.runner.protocol.calls import Endpoint, Function, snapshot
+from courselib.runner.protocol.calls import Endpoint, snapshot
 from courselib.runner.setup import Setup
 from courselib.runner.watchdog import BLOCK, Watchdog, out_of_memory
 

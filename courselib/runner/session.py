@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from courselib.checks.cases import Function
 from courselib.checks.subject import Abort, Stopped
 from courselib.notebook.reading import storable
 from courselib.runner.child.screen import Output
@@ -17,7 +18,6 @@ from courselib.runner.gaps import Gap
 from courselib.runner.launch import GraderFault, Launcher
 from courselib.runner.plain_tests import PlainTest, Trace
 from courselib.runner.protocol import wire
-from courselib.runner.protocol.calls import Function
 from courselib.runner.setup import Setup
 
 MAX_RESTARTS = 200

@@ -73,7 +73,7 @@ def test_written_answers_count_unless_they_quote_the_question():
 
 def test_an_answer_copied_from_the_reference_is_found_and_an_honest_one_is_not():
     library = library_functions()
-    name = max(library, key=lambda name: len(CODE.own_runs(CODE.read("", library[name]))))
+    name = max(library, key=lambda name: len(CODE.own_phrases(CODE.read("", library[name]))))
     copy = re.sub(r"def \w+", "def mine", library[name])
     answers = CODE.read_all({"a": copy, "b": STARTER + ODD, "c": STARTER + USUAL})
     [match] = like_library(answers, CODE.read_all(library))

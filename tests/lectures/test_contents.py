@@ -10,7 +10,7 @@ import pytest
 from courselib.course import Course
 from courselib.figures import all_widgets
 from courselib.links import Contents
-from courselib.publishing.slides.outline import Outline
+from courselib.publishing.slides.deck import Deck
 from tests.lectures.quoted import is_caption, unsupported
 
 LECTURES = sorted(Course.packaged().lectures.glob("*.ipynb"))
@@ -90,7 +90,7 @@ def test_most_exercises_can_be_tried_without_seeing_the_answer(name):
 
 @every_taught_lecture
 def test_its_slides_cover_every_section_and_ask_before_each_widget(name):
-    slides = Outline(NOTEBOOKS[name], frames={}).slides
+    slides = Deck(NOTEBOOKS[name], frames={}).slides
     assert {slide.section.partition(" ")[0] for slide in slides} >= {n for n, _ in headings(name)}
     everything = NOTEBOOKS[name].cells
     for before, cell in pairwise(everything):

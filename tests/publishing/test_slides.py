@@ -12,9 +12,9 @@ from courselib.course import Course, CourseError
 from courselib.figures.likelihood import explore_tosses
 from courselib.publishing.lectures import lectures_of
 from courselib.publishing.slides import write_decks
+from courselib.publishing.slides.deck import Deck
 from courselib.publishing.slides.derivations import lines_of
 from courselib.publishing.slides.fit import misfits
-from courselib.publishing.slides.outline import Outline
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 TEXT = """\
@@ -41,7 +41,7 @@ def markdown(source, *slides):
 
 
 def slides_of(*cells):
-    return Outline(new_notebook(cells=list(cells)), frames={}).slides
+    return Deck(new_notebook(cells=list(cells)), frames={}).slides
 
 
 def shown(item):

@@ -62,7 +62,7 @@ def test_the_profile_reaches_the_system_with_its_paths_and_a_refusal_is_an_error
     system = SimpleNamespace(sandbox_init_with_parameters=refuse)
     monkeypatch.setattr(ctypes, "CDLL", lambda name: system)
     with pytest.raises(OSError, match="refused"):
-        seatbelt.restrict(seatbelt.Profile("(version 1)", {"PATH0": Path("Zoë")}))
+        seatbelt.restrict(seatbelt.SandboxProfile("(version 1)", {"PATH0": Path("Zoë")}))
     assert heard == [b"(version 1)", 0, b"PATH0", "Zoë".encode(), None]
 
 

@@ -88,14 +88,14 @@ def _code(assignment: Assignment) -> list[dict[str, str]]:
     known, rng, model = specimens(assignment), random.Random(1), model_answers(assignment)
     cells = assignment.with_role(Role.ANSWER)
     reader = Reader([], prose=False, starters=[cell.starter for cell in cells])
-    written = {run for code in model.values() for run in reader.read("", code).runs()}
+    written = {run for code in model.values() for run in reader.read("", code).phrases()}
     usual, everyone = set(written), []
     for skill in _SKILLS:
         draws = [homework.draw_answers(assignment, known, skill, rng) for _ in range(10)]
         answers = {}
         for cell in cells:
             for code in [*(draw[cell.id] for draw in draws), cell.starter]:
-                unusual = reader.own_runs(reader.read("", code)) - usual
+                unusual = reader.own_phrases(reader.read("", code)) - usual
                 if len(unusual & written) < MIN_RARE_RUNS:
                     answers[cell.id] = code
                     written |= unusual

@@ -21,7 +21,7 @@ _DISGUISES = (".json", ".txt", "")
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".png", ".jpg", ".jpeg", ".heic", ".md", ".tex")
 
 
-Grade = Callable[[bytes, str, Mapping[str, Path]], Result]
+GradeNotebook = Callable[[bytes, str, Mapping[str, Path]], Result]
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Submission:
     notes: tuple[str, ...] = ()
     files: list[Path] = field(default_factory=list)  # all that was handed in
 
-    def grade(self, assignment: Assignment, grade_notebook: Grade) -> Result:
+    def grade(self, assignment: Assignment, grade_notebook: GradeNotebook) -> Result:
         results = {}
         for name in assignment.notebooks:
             path = self.notebooks.get(name)

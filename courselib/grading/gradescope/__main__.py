@@ -28,7 +28,7 @@ _STOPPED = "grading was stopped before it ended, most likely for lack of time or
 
 
 def grade(root: Path) -> None:
-    def report(contents: results.Entry) -> None:
+    def report(contents: results.Reported) -> None:
         write_atomically(root / "results" / "results.json", json.dumps(contents).encode())
 
     report(results.unscored(_STOPPED))  # which stands if this process is killed

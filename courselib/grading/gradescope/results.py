@@ -7,12 +7,12 @@ from typing import Any
 from courselib.grading.result import Problem, Result
 from courselib.runner.selfcheck import Part, State
 
-Entry = dict[str, Any]
+Reported = dict[str, Any]
 
 _FORMATS = {"output_format": "text", "test_output_format": "text", "test_name_format": "text"}
 
 
-def graded(result: Result, visible: Sequence[Part]) -> Entry:
+def graded(result: Result, visible: Sequence[Part]) -> Reported:
     if result.auto_score is None:
         return unscored(result.review or "", visible, result)
     scores = [e for number, p in enumerate(result.problems, 1) for e in _by_aspect(number, p)]
@@ -24,7 +24,7 @@ def graded(result: Result, visible: Sequence[Part]) -> Entry:
     }
 
 
-def unscored(reason: str, visible: Sequence[Part] = (), result: Result | None = None) -> Entry:
+def unscored(reason: str, visible: Sequence[Part] = (), result: Result | None = None) -> Reported:
     """With no score anywhere in it, Gradescope records none and shows the submission as failed."""
     return _FORMATS | {
         "output": f"This submission has no score: {reason}. If you can mend that, hand it in "
@@ -33,7 +33,7 @@ def unscored(reason: str, visible: Sequence[Part] = (), result: Result | None = 
     }
 
 
-def _visible(part: Part) -> Entry:
+def _visible(part: Part) -> Reported:
     passed = part.state is State.OK
     return {
         "name": f"Visible check: {part.title}",
@@ -43,7 +43,7 @@ def _visible(part: Part) -> Entry:
     }
 
 
-def _by_aspect(number: int, problem: Problem) -> Iterator[Entry]:
+def _by_aspect(number: int, problem: Problem) -> Iterator[Reported]:
     """What is said of the problem as a whole stands under the first of its aspects to lose."""
     verdict = problem.verdict
     rows = [
@@ -71,7 +71,7 @@ def _by_aspect(number: int, problem: Problem) -> Iterator[Entry]:
         }
 
 
-def _for_staff(result: Result) -> list[Entry]:
+def _for_staff(result: Result) -> list[Reported]:
     notes = list(result.repairs)
     if result.review:
         notes += [f"{p.title} earns {p.earned:g} of {p.points:g}" for p in result.problems]

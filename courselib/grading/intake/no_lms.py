@@ -12,7 +12,7 @@ _WORK = (".ipynb", ".zip", ".pdf", ".html", ".py", ".json", ".docx", ".rar", ".7
 _NOBODY = re.compile(r"(?i)submi(tted|ssions?)|downloads?|notebooks|index|readme")
 
 
-def parse_plain_names(
+def parse_without_lms(
     files: list[DownloadedFile], assignment: str, others: list[str]
 ) -> ParsedNames:
     """`others` are the course's other assignments, whose folders are left out."""

@@ -18,7 +18,7 @@ from courselib.grading.intake.layouts import (
     recognise,
     with_safe_ids,
 )
-from courselib.grading.intake.no_lms import parse_plain_names
+from courselib.grading.intake.no_lms import parse_without_lms
 from courselib.grading.intake.times import TIMESTAMP
 from courselib.grading.intake.unpack import Unpacker
 
@@ -71,7 +71,7 @@ def _parse_names(files: list[DownloadedFile], store: AttemptStore, into: Collect
     if into.lms == Lms.PLAIN:
         others = [name for name in store.course.assignment_names() if name != store.assignment]
         work = [file for file in visible if not is_clutter(file.parts)]
-        names = parse_plain_names(work, store.assignment, others)
+        names = parse_without_lms(work, store.assignment, others)
     for file in (file for file in files if file not in names):
         if is_clutter(file.parts):
             reason = _SYSTEM_FILE

@@ -82,7 +82,8 @@ def _grade_columns(class_list: ClassList) -> list[GradeColumn]:
     read = {Lms.CANVAS: _canvas, Lms.BLACKBOARD: _blackboard, Lms.BRIGHTSPACE: _brightspace}
     headings = enumerate(class_list.table.header.cells)
     columns = (
-        read.get(class_list.lms, _plain)(index, heading, class_list) for index, heading in headings
+        read.get(class_list.lms, _of_no_lms)(index, heading, class_list)
+        for index, heading in headings
     )
     return [column for column in columns if column]
 
@@ -130,7 +131,7 @@ def _moodle(class_list: ClassList) -> list[GradeColumn]:
     ]
 
 
-def _plain(index: int, heading: str, class_list: ClassList) -> GradeColumn | None:
+def _of_no_lms(index: int, heading: str, class_list: ClassList) -> GradeColumn | None:
     return GradeColumn(index, heading) if heading and not is_identity(heading) else None
 
 

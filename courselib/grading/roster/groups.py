@@ -15,11 +15,11 @@ from courselib.grading.roster.matching import Identity, Matching, match
 from courselib.grading.roster.student import Directory, Student
 from courselib.grading.roster.worksheet import groups_in
 
-Groups = dict[str, list[Enrolment]]
+MembersByGroup = dict[str, list[Enrolment]]
 _HEADINGS = ("groupname", "group", "groupcode", "groups", "teamname", "team")
 
 
-def declared_groups(setting: Path | dict[str, list[str]]) -> Groups:
+def declared_groups(setting: Path | dict[str, list[str]]) -> MembersByGroup:
     """Those of course.toml, or of the file that it names."""
     if isinstance(setting, dict):
         return {name: [Enrolment(id, "", (id,), 0) for id in ids] for name, ids in setting.items()}
@@ -58,7 +58,7 @@ def rows_by_submission(
     return {} if matching.other_worksheet else rows, matching
 
 
-def join_declared(students: dict[str, Student], groups: Groups) -> list[str]:
+def join_declared(students: dict[str, Student], groups: MembersByGroup) -> list[str]:
     """Put each member in their group. Returns those who had to be added to the class."""
     directory, added = Directory(students.values()), []
     for name, members in groups.items():

@@ -1,4 +1,4 @@
-"""An answer as the set of its runs of a few tokens, without what says nothing of its author.
+"""An answer as the set of its phrases, a few tokens long, without what says nothing of its author.
 
 Variable names, imports, comments, layout and the text that everyone was handed are taken out.
 """
@@ -25,7 +25,7 @@ _TOKEN = re.compile(
 )
 _KEPT_NAMES = frozenset([*keyword.kwlist, *dir(builtins)])
 
-Run = tuple[str, ...]
+Phrase = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ class Answer:
     lines: tuple[int, ...]  # of each token
     width: int
 
-    def runs(self) -> Iterator[Run]:
+    def phrases(self) -> Iterator[Phrase]:
         return zip(*(self.tokens[start:] for start in range(self.width)), strict=False)
 
     def shared_lines(self, other: "Answer") -> set[int]:
-        """The lines that lie mostly in runs that `other` has too."""
-        theirs = set(other.runs())
-        starts = [start for start, run in enumerate(self.runs()) if run in theirs]
+        """The lines that lie mostly in phrases that `other` has too."""
+        theirs = set(other.phrases())
+        starts = [start for start, phrase in enumerate(self.phrases()) if phrase in theirs]
         covered = {start + step for start in starts for step in range(self.width)}
         votes: dict[int, int] = defaultdict(int)
         for position, line in enumerate(self.lines):
@@ -55,7 +55,7 @@ class Answers:
     """The answers to one problem that are long enough to compare."""
 
     groups: list[list[Answer]]  # those with the same tokens are together
-    runs: list[set[Run]]  # of each group
+    phrases: list[set[Phrase]]  # of each group
     size: int  # how many wrote anything, however short
 
     @property
@@ -70,7 +70,7 @@ class Reader:
     def __init__(self, given: Iterable[str], prose: bool, starters: Iterable[str] = ()) -> None:
         self.prose = prose
         self._starter_lines = {line.strip() for text in starters for line in text.split("\n")}
-        self._given = {run for text in given for run in self.read("", text).runs()}
+        self._given = {phrase for text in given for phrase in self.read("", text).phrases()}
 
     def read(self, author: str, text: str) -> Answer:
         text = text[:MAX_CHARACTERS]
@@ -84,15 +84,17 @@ class Reader:
         for author, text in sorted(texts.items()):
             answer = self.read(author, text)
             groups[answer.tokens].append(answer)
-        long = [(group, runs) for group in groups.values() if (runs := self.own_runs(group[0]))]
+        long = [
+            (group, phrases) for group in groups.values() if (phrases := self.own_phrases(group[0]))
+        ]
         size = sum(len(group) for tokens, group in groups.items() if tokens)
-        return Answers([group for group, _ in long], [runs for _, runs in long], size)
+        return Answers([group for group, _ in long], [phrases for _, phrases in long], size)
 
-    def own_runs(self, answer: Answer) -> set[Run]:
+    def own_phrases(self, answer: Answer) -> set[Phrase]:
         """Empty for an answer too short to compare."""
-        runs = set(answer.runs()) - self._given
+        phrases = set(answer.phrases()) - self._given
         enough = (MIN_WORDS if self.prose else MIN_TOKENS) - answer.width + 1
-        return runs if len(runs) >= enough else set()
+        return phrases if len(phrases) >= enough else set()
 
 
 def _tokens(code: str) -> Iterator[tuple[str, int]]:

@@ -1,7 +1,7 @@
 """Which resemblances are worth an instructor's look.
 
 Right answers to a short problem are alike by nature, so only what is rare in the class counts.
-Pairs come from a sparse matrix product over the rare runs, so the cost grows with the class and
+Pairs come from a sparse matrix product over the rare phrases, so the cost grows with the class and
 not with its square.
 """
 
@@ -14,12 +14,12 @@ from itertools import combinations, pairwise
 import numpy as np
 from scipy import sparse
 
-from courselib.grading.similarity.answers import Answer, Answers, Run
+from courselib.grading.similarity.answers import Answer, Answers, Phrase
 
 MIN_RARE_RUNS = 15
 MIN_OVERLAP = 0.75
-STRIKING = 3  # times the rare runs that a typical student shares with their closest classmate
-SURPRISING = 12  # times the log of the number of pairs; a token is counted in up to 7 runs
+STRIKING = 3  # times the rare phrases that a typical student shares with their closest classmate
+SURPRISING = 12  # times the log of the number of pairs; a token is counted in up to 7 phrases
 CHANCE = 0.05  # pairs in the class that may be expected to agree so well by accident
 
 
@@ -82,40 +82,42 @@ def _same_again_and_again(problems: Sequence[Answers]) -> Iterator[tuple[int, Si
         if pairs * math.prod(chances) < CHANCE:
             who = tuple(sorted(set.intersection(*map(set, groups))))
             for (index, _), by, chance in zip(places, groups, chances, strict=True):
-                surprise = -math.log(chance) * by[who[0]].width  # on the scale of the runs'
+                surprise = -math.log(chance) * by[who[0]].width  # on the scale of the phrases'
                 yield index, SimilarPair(who, by[who[0]], by[who[1]], 1, surprise)
 
 
 def _similar_answers(answers: Answers) -> list[SimilarPair]:
-    groups, runs, size = answers.groups, answers.runs, answers.size
+    groups, phrases, size = answers.groups, answers.phrases, answers.size
     if not groups:
         return []
-    [matrix] = _incidence(runs)
+    [matrix] = _incidence(phrases)
     copies = np.array([len(group) for group in groups])
     holders = matrix.T @ copies
     rare = holders <= answers.few
     weights = np.log(max(size, 4) / holders[rare])
-    rare_runs = matrix[:, rare].tocsr()
-    pairs, closeness = _neighbours(rare_runs, copies > 1, runs)
+    rare_phrases = matrix[:, rare].tocsr()
+    pairs, closeness = _neighbours(rare_phrases, copies > 1, phrases)
     usual = np.sort(np.concatenate([np.repeat(closeness, copies), np.zeros(size - copies.sum())]))
     matches = []
     for one, other in pairs:
         left, right = groups[one][0], groups[other][-1]
         students = tuple(sorted({answer.author for answer in groups[one] + groups[other]}))
-        shared = np.intersect1d(_row(rare_runs, one), _row(rare_runs, other))
-        overlap, surprise = _overlap(runs[one], runs[other]), float(weights[shared].sum())
+        shared = np.intersect1d(_row(rare_phrases, one), _row(rare_phrases, other))
+        overlap, surprise = _overlap(phrases[one], phrases[other]), float(weights[shared].sum())
         rest = size - len(students)
         striking = not rest or bool(len(shared) >= STRIKING * usual[rest // 2])
         matches.append(SimilarPair(students, left, right, overlap, surprise, striking))
     return matches
 
 
-def _incidence(*collections: Sequence[set[Run]]) -> list[sparse.csr_array]:
-    """For each collection, a matrix with a row for each answer and a column for each run."""
-    numbers: dict[Run, int] = {}
+def _incidence(*collections: Sequence[set[Phrase]]) -> list[sparse.csr_array]:
+    """For each collection, a matrix with a row for each answer and a column for each phrase."""
+    numbers: dict[Phrase, int] = {}
     layouts = []
     for answers in collections:
-        columns = [numbers.setdefault(run, len(numbers)) for runs in answers for run in runs]
+        columns = [
+            numbers.setdefault(phrase, len(numbers)) for phrases in answers for phrase in phrases
+        ]
         starts = np.cumsum([0, *map(len, answers)])
         layouts.append((np.ones(len(columns), dtype=np.int32), columns, starts))
     return [
@@ -124,20 +126,22 @@ def _incidence(*collections: Sequence[set[Run]]) -> list[sparse.csr_array]:
 
 
 def _neighbours(
-    rare: sparse.csr_array, repeated: np.ndarray, runs: list[set[Run]]
+    rare: sparse.csr_array, repeated: np.ndarray, phrases: list[set[Phrase]]
 ) -> tuple[list[tuple[int, int]], np.ndarray]:
     """Each answer paired with its closest other, and with itself if several students gave it.
 
-    Also, for each answer, the most rare runs that it shares with a different answer.
+    Also, for each answer, the most rare phrases that it shares with a different answer.
     """
-    pairs, closeness = set(), np.zeros(len(runs))
+    pairs, closeness = set(), np.zeros(len(phrases))
     for one, others, counts in _shared_counts(rare):
         if repeated[one] and len(_row(rare, one)) >= MIN_RARE_RUNS:
             pairs.add((one, one))
         closeness[one] = counts.max(initial=0)
         top = np.argsort(-counts, kind="stable")[:10]
         near = others[top[counts[top] >= MIN_RARE_RUNS]].tolist()
-        overlap, closest = max(((_overlap(runs[one], runs[n]), n) for n in near), default=(0, one))
+        overlap, closest = max(
+            ((_overlap(phrases[one], phrases[n]), n) for n in near), default=(0, one)
+        )
         if overlap >= MIN_OVERLAP:
             pairs.add((min(one, closest), max(one, closest)))
     return sorted(pairs), closeness
@@ -157,19 +161,24 @@ def _row(matrix: sparse.csr_array, row: int) -> np.ndarray:
     return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
 
 
-def _overlap(one: set[Run], other: set[Run]) -> float:
+def _overlap(one: set[Phrase], other: set[Phrase]) -> float:
     """As a share of the shorter, so that padding a copy does not hide it."""
     return len(one & other) / min(len(one), len(other))
 
 
 def like_library(answers: Answers, library: Answers) -> list[SimilarPair]:
-    """One match for each library function that some answers share most of their runs with."""
-    groups, runs, functions, their_runs = answers.groups, answers.runs, library.groups, library.runs
+    """One match for each library function that some answers share most of their phrases with."""
+    groups, phrases, functions, their_phrases = (
+        answers.groups,
+        answers.phrases,
+        library.groups,
+        library.phrases,
+    )
     if not groups or not functions:
         return []
-    ours, theirs = _incidence(runs, their_runs)
+    ours, theirs = _incidence(phrases, their_phrases)
     shared = (ours @ theirs.T).toarray()
-    overlaps = shared / np.minimum.outer(list(map(len, runs)), list(map(len, their_runs)))
+    overlaps = shared / np.minimum.outer(list(map(len, phrases)), list(map(len, their_phrases)))
     shared[overlaps < MIN_OVERLAP] = 0
     copies = defaultdict(list)
     for row in np.flatnonzero(shared.any(axis=1)):

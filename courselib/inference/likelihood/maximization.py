@@ -26,7 +26,7 @@ from courselib.inference.numerical.search import maximize
 from courselib.inference.numerical.search.constrained import maximize_subject_to
 from courselib.inference.numerical.search.corners import among_observations
 from courselib.inference.numerical.search.hills import Hills
-from courselib.inference.numerical.search.newton import Kind, Maximum, climb
+from courselib.inference.numerical.search.newton import Finding, Maximum, climb
 from courselib.inference.numerical.search.starts import Starts
 from courselib.inference.numerical.surface import Heights, Surface, holding, with_entry
 
@@ -116,7 +116,7 @@ class Search:
         if surface.on_bound(first).any():
             return None
         found = climb(surface, first, start.steps.get(self.names), iterations=20)
-        return [found] if found.kind is Kind.PEAK else None
+        return [found] if found.kind is Finding.PEAK else None
 
     def _from_sketch(
         self, surface: Surface, sketch: LogDensity, first: Array | None, everywhere: bool
@@ -141,10 +141,10 @@ class Search:
         for hill in rough[:4]:
             if hill.attained and hill.height > rough[0].height - 10 - 0.02 * likelihood.n:
                 inside = surface.within(hill.surface.low, hill.surface.high)
-                if hill.kind is Kind.PEAK and hill.steps is not None:
+                if hill.kind is Finding.PEAK and hill.steps is not None:
                     end = climb(inside, hill.theta, hill.steps, iterations=30)
                 else:
-                    end = Maximum(inside, hill.theta, inside(hill.theta), Kind.STALLED)
+                    end = Maximum(inside, hill.theta, inside(hill.theta), Finding.STALLED)
                 if end.height == -math.inf:
                     return None
                 found.append(among_observations(end, landmarks))
@@ -184,7 +184,7 @@ class Search:
             involved = np.array(self.names)[np.abs(found.ridge) > 1e-3]
             estimate.no_maximum = not_identified(involved.tolist())
         elif not found.attained:
-            estimate.no_maximum = UNBOUNDED if found.kind is Kind.UNBOUNDED else LEVELS_OFF
+            estimate.no_maximum = UNBOUNDED if found.kind is Finding.UNBOUNDED else LEVELS_OFF
         elif found.steps is not None and found.inner_peak and unchanged:
             estimate.steps, estimate.steps_are_precise = {self.names: found.steps}, found.precise
         return estimate

@@ -10,7 +10,7 @@ from courselib.files import write_output
 from courselib.publishing.extra import mathjax_folder, require_site_extra, reveal_folder
 from courselib.publishing.frames import draw_frames
 from courselib.publishing.lectures import read_to_publish
-from courselib.publishing.slides.outline import Outline, data_address
+from courselib.publishing.slides.deck import Deck, data_address
 from courselib.publishing.slides.passages import to_inline_html
 
 _HERE = Path(__file__).parent
@@ -25,18 +25,18 @@ def write_decks(
     notebooks = {path: read_to_publish(path) for path in lectures}
     for path, notebook in notebooks.items():  # A slip is reported before the long wait for frames.
         try:
-            Outline(notebook, frames={})
+            Deck(notebook, frames={})
         except CourseError as error:
             raise CourseError(f"{path.name}, {error}") from error
     drawn = draw_frames(notebooks.values(), frames)
     for path, notebook in notebooks.items():
-        deck = folder / f"{path.stem}.html"
-        page = _page(Outline(notebook, drawn), path.stem)
-        write_output(course, deck, page.encode(), is_ours=lambda old: _GENERATOR in old)
-        yield deck
+        file = folder / f"{path.stem}.html"
+        page = _page(Deck(notebook, drawn), path.stem)
+        write_output(course, file, page.encode(), is_ours=lambda old: _GENERATOR in old)
+        yield file
 
 
-def _page(outline: Outline, name: str) -> str:
+def _page(deck: Deck, name: str) -> str:
     styles = [reveal_folder() / "dist" / "reveal.css", _HERE / "deck.css"]
     scripts = [
         reveal_folder() / "dist" / "reveal.js",
@@ -47,9 +47,9 @@ def _page(outline: Outline, name: str) -> str:
     ]
     pages = Environment(loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined)
     return pages.get_template("deck.html.j2").render(
-        name=outline.title or name,
-        title=to_inline_html(outline.title or name),
-        slides=outline.slides,
+        name=deck.title or name,
+        title=to_inline_html(deck.title or name),
+        slides=deck.slides,
         styles=[data_address(path.read_bytes(), "text/css") for path in styles],
         scripts=[data_address(path.read_bytes(), "text/javascript") for path in scripts],
         licence=(reveal_folder() / "LICENSE").read_text(encoding="utf-8"),

@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import IO, Any, NoReturn
 
 from courselib.checks import rules
+from courselib.checks.cases import Function
 from courselib.checks.check import HOST
 from courselib.checks.rules import unwatched
 from courselib.checks.subject import ERROR_WATCHERS, call_watched, look_up, replaced
@@ -24,7 +25,7 @@ from courselib.runner.child.gap_spotting import gap_in
 from courselib.runner.child.shell import Shell, notebook_builtins
 from courselib.runner.limits import Limits
 from courselib.runner.protocol import wire
-from courselib.runner.protocol.calls import Endpoint, Function, snapshot
+from courselib.runner.protocol.calls import Endpoint, snapshot
 
 OUT_OF_MEMORY = 77  # the exit status that says so
 

@@ -7,12 +7,11 @@ from typing import IO, Any
 
 import numpy as np
 
+from courselib.checks.cases import Function
 from courselib.checks.expected import Raised
 from courselib.checks.rules import RuledOut
 from courselib.notebook.reading import storable
 from courselib.runner.protocol import wire
-
-Function = Callable[..., Any]
 
 
 class Endpoint:

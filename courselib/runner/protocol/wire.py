@@ -22,8 +22,8 @@ MAX_MESSAGE_BYTES = 16 * 2**20
 _LENGTH = struct.Struct("<Q")
 _BIT_GENERATORS = {"PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64"}
 
-Export = Callable[[Any], int]  # a function of ours -> its handle
-Import = Callable[[int], Any]  # a handle -> something that calls their function
+ToHandle = Callable[[Any], int]  # a function of ours -> its handle
+FromHandle = Callable[[int], Any]  # a handle -> something that calls their function
 
 
 class Broken(Exception):
@@ -48,20 +48,20 @@ def read(stream: IO[bytes], limit: float) -> bytes:
     return payload
 
 
-def pack_trusted(message: Any, export: Export) -> bytes:
+def pack_trusted(message: Any, export: ToHandle) -> bytes:
     stream = io.BytesIO()
     _Pickler(stream, export).dump(message)
     return stream.getvalue()
 
 
-def unpack_trusted(payload: bytes, imported: Import) -> Any:
+def unpack_trusted(payload: bytes, imported: FromHandle) -> Any:
     return _Unpickler(payload, imported).load()
 
 
 class _Pickler(pickle.Pickler):
     """Unless it is a formula, a test's function stays in the judge: only a handle travels."""
 
-    def __init__(self, stream: IO[bytes], export: Export) -> None:
+    def __init__(self, stream: IO[bytes], export: ToHandle) -> None:
         super().__init__(stream, protocol=4)
         self.export = export
 
@@ -75,7 +75,7 @@ class _Pickler(pickle.Pickler):
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, payload: bytes, imported: Import) -> None:
+    def __init__(self, payload: bytes, imported: FromHandle) -> None:
         super().__init__(io.BytesIO(payload))
         self.imported = imported
 
@@ -89,7 +89,7 @@ def _handle(number: int) -> int:
     return number
 
 
-def pack_untrusted(message: Any, export: Export) -> bytes:
+def pack_untrusted(message: Any, export: ToHandle) -> bytes:
     def encode(value: Any) -> Any:
         if value is None or type(value) in (bool, int, float, str):
             return value
@@ -114,7 +114,7 @@ def pack_untrusted(message: Any, export: Export) -> bytes:
     return payload
 
 
-def unpack_untrusted(payload: bytes, imported: Import) -> Any:
+def unpack_untrusted(payload: bytes, imported: FromHandle) -> Any:
     builders: dict[str, Callable[[Any], Any]] = {
         "array": lambda parts: _array(*parts),
         "numpy": lambda number: {float: np.float64, int: np.int64, bool: np.bool_}[type(number)](

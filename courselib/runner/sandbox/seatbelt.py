@@ -21,7 +21,7 @@ _BASE = """\
 (allow file-read-data file-write-data (literal "/dev/null"))"""
 
 
-class Profile(NamedTuple):
+class SandboxProfile(NamedTuple):
     rules: str
     parameters: dict[str, Path]  # so that no path has to be quoted
 
@@ -30,7 +30,7 @@ def available() -> bool:
     return hasattr(ctypes.CDLL(None), "sandbox_init_with_parameters")
 
 
-def profile(trees: Trees, scratch: Path, *, may_fork: bool) -> Profile:
+def profile(trees: Trees, scratch: Path, *, may_fork: bool) -> SandboxProfile:
     """Deny every other use of files, and the network, other programs and other processes."""
     parameters: dict[str, Path] = {}
 
@@ -46,10 +46,10 @@ def profile(trees: Trees, scratch: Path, *, may_fork: bool) -> Profile:
     rules.append("(deny file-write-create (vnode-type SYMLINK))")
     if may_fork:
         rules.append("(allow process-fork)")
-    return Profile("\n".join(rules), parameters)
+    return SandboxProfile("\n".join(rules), parameters)
 
 
-def restrict(profile: Profile) -> None:
+def restrict(profile: SandboxProfile) -> None:
     words = [os.fsencode(word) for pair in profile.parameters.items() for word in pair]
     parameters = (ctypes.c_char_p * (len(words) + 1))(*words, None)
     error = ctypes.c_char_p()

@@ -7,7 +7,7 @@ from itertools import chain
 from courselib.inference.inputs import Array, ConvergenceError
 from courselib.inference.numerical.search.corners import among_observations, without_derivatives
 from courselib.inference.numerical.search.hills import all_hills, merit
-from courselib.inference.numerical.search.newton import MAX_ITERATIONS, Kind, Maximum, climb
+from courselib.inference.numerical.search.newton import MAX_ITERATIONS, Finding, Maximum, climb
 from courselib.inference.numerical.search.ridges import flat_ridge
 from courselib.inference.numerical.search.starts import Landmarks, Starts, within_support
 from courselib.inference.numerical.surface import Heights, Surface
@@ -28,7 +28,7 @@ def maximize(
     """
     starts = Starts(surface, landmarks)
     found = _first_maximum(starts, starts if start is None else chain([start], starts), terms)
-    if found and everywhere and found[0].kind not in (Kind.RIDGE, Kind.UNBOUNDED):
+    if found and everywhere and found[0].kind not in (Finding.RIDGE, Finding.UNBOUNDED):
         found = all_hills(found, starts)
     return found
 
@@ -45,11 +45,12 @@ def _first_maximum(starts: Starts, points: Iterable[Array], terms: Heights | Non
         if end.height == -math.inf:
             continue
         end = among_observations(end, landmarks)
-        suspect = not (ends or end.inner_peak or end.kind is Kind.UNBOUNDED)
+        suspect = not (ends or end.inner_peak or end.kind is Finding.UNBOUNDED)
         if terms and suspect and (ridge := flat_ridge(end, terms, [starts.default, theta])):
             return [ridge]
         stalled_again = any(
-            e.kind is end.kind is Kind.STALLED and abs(e.height - end.height) < 0.01 for e in ends
+            e.kind is end.kind is Finding.STALLED and abs(e.height - end.height) < 0.01
+            for e in ends
         )
         ends.append(end)
         if end.attained or stalled_again:
@@ -61,21 +62,21 @@ def _finish(ends: list[Maximum], landmarks: Landmarks) -> list[Maximum]:
     """Take the highest stall to its end, and drop the searches that led nowhere."""
     ends.sort(key=merit, reverse=True)
     attained = [end for end in ends if end.attained]
-    if not attained and (spikes := [end for end in ends if end.kind is Kind.UNBOUNDED]):
+    if not attained and (spikes := [end for end in ends if end.kind is Finding.UNBOUNDED]):
         return spikes[:1]
-    if ends and ends[0].kind is Kind.STALLED:
+    if ends and ends[0].kind is Finding.STALLED:
         try:
             ends[0] = among_observations(without_derivatives(ends[0]), landmarks)
         except ConvergenceError:
             if not attained:
                 raise
     if ends and not attained:
-        if ends[0].kind is Kind.UNFINISHED:
+        if ends[0].kind is Finding.UNFINISHED:
             raise ConvergenceError(
                 f"The search for a maximum did not converge in {MAX_ITERATIONS} steps. The "
                 "likelihood may have no maximum for these data; if it has, give the Model a "
                 "start= near it."
             )
         return ends[:1]
-    finished = [end for end in ends if end.attained or end.kind is Kind.PLATEAU]
+    finished = [end for end in ends if end.attained or end.kind is Finding.PLATEAU]
     return sorted(finished, key=merit, reverse=True)

@@ -12,7 +12,7 @@ import numpy as np
 from courselib.inference.inputs import Array, ConvergenceError, UndefinedError
 from courselib.inference.numerical.search import maximize
 from courselib.inference.numerical.search.hills import merit
-from courselib.inference.numerical.search.newton import Kind, Maximum
+from courselib.inference.numerical.search.newton import Finding, Maximum
 from courselib.inference.numerical.search.starts import Landmarks
 from courselib.inference.numerical.surface import Chart, Heights, Surface, along_axis, with_entry
 
@@ -41,7 +41,7 @@ def maximize_subject_to(
         )
     heights = surface.heights(chart.point(solutions))
     solutions = solutions[np.argsort(-heights)]
-    best = Maximum(surface, chart.point(solutions[0]), float(heights.max()), Kind.PEAK)
+    best = Maximum(surface, chart.point(solutions[0]), float(heights.max()), Finding.PEAK)
     if best.height == -math.inf or g(top[None]).size == len(top):
         return best
     errors, found = np.linalg.norm(directions, axis=1), []
@@ -90,7 +90,7 @@ def _along_solutions(
             break
         found.append(end)
         anchor = end.theta
-        if end.kind is Kind.PEAK:
+        if end.kind is Finding.PEAK:
             break
     return found
 

@@ -8,7 +8,7 @@ import numpy as np
 from courselib.inference.inputs import Array, ConvergenceError
 from courselib.inference.numerical.differences import calibrate, first_steps, probe_size
 from courselib.inference.numerical.search.newton import (
-    Kind,
+    Finding,
     Maximum,
     change_of_bounds,
     climb,
@@ -24,9 +24,9 @@ NEIGHBOURS = np.array([1, 2, 3, 4, 5, 6, 8, 11, 16, 24, 40])
 
 def among_observations(end: Maximum, landmarks: Landmarks) -> Maximum:
     """The end of a climb, taken on to a corner at an observation or to the middle between two."""
-    if end.kind is Kind.STALLED:
+    if end.kind is Finding.STALLED:
         end = _corner_at_observation(end, landmarks.values) or end
-    if end.kind in (Kind.CORNER, Kind.PLATEAU):
+    if end.kind in (Finding.CORNER, Finding.PLATEAU):
         end = _middle_of_flat_top(end, landmarks.values) or end
     return end
 
@@ -46,14 +46,14 @@ def _corner_at_observation(stalled: Maximum, values: Array) -> Maximum | None:
             continue
         found = climb_holding(surface, with_entry(theta, j, inside[place]), j)
         for _ in range(50):
-            if found.kind is not Kind.PEAK:
+            if found.kind is not Finding.PEAK:
                 break
             better = _better_observation(found, j, inside, place)
             if better is None:
                 sides = _bend(surface, found.theta, j, inside, place)
                 is_top = sides is not None and max(sides) <= rounding(found.height)
                 if is_top and found.height >= stalled.height - rounding(found.height):
-                    return found._replace(kind=Kind.CORNER, steps=None)
+                    return found._replace(kind=Finding.CORNER, steps=None)
                 break
             found, place = better
     return None
@@ -101,12 +101,12 @@ def _better_observation(
 def without_derivatives(found: Maximum) -> Maximum:
     """Go on from a stall by Nelder and Mead's method."""
     for _ in range(2 * len(found.theta) + 2):
-        if found.kind is not Kind.STALLED:
+        if found.kind is not Finding.STALLED:
             break
         found = _simplex(found)
         if (better := change_of_bounds(found)) is not None:
             found = climb(found.surface, better)
-    return found._replace(kind=Kind.CORNER) if found.kind is Kind.STALLED else found
+    return found._replace(kind=Finding.CORNER) if found.kind is Finding.STALLED else found
 
 
 def _simplex(stalled: Maximum) -> Maximum:
@@ -139,7 +139,7 @@ def _simplex(stalled: Maximum) -> Maximum:
             steps = _steps_away_from_edge(chart) @ np.linalg.qr(rng.normal(size=steps.shape)).Q
         elif idle and jitter < 1e-5:
             is_level = not on_edge and (chart.heights(both_ways / 100) == height).all()
-            return Maximum(surface, theta, height, Kind.PLATEAU if is_level else Kind.CORNER)
+            return Maximum(surface, theta, height, Finding.PLATEAU if is_level else Finding.CORNER)
         elif idle:
             break
     raise ConvergenceError(
@@ -179,5 +179,5 @@ def _middle_of_flat_top(found: Maximum, values: Array) -> Maximum | None:
             falls = top - surface.heights(along_axis(theta, j, [low, high, low - gap, high + gap]))
             if np.abs(falls[:2]).max() <= rounding(top) and falls[2:].min() > 1e3 * rounding(top):
                 refitted = climb_holding(surface, with_entry(theta, j, middle), j)
-                return refitted._replace(kind=Kind.CORNER, steps=None)
+                return refitted._replace(kind=Finding.CORNER, steps=None)
     return None

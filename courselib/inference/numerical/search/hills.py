@@ -9,7 +9,7 @@ import numpy as np
 from courselib.inference.inputs import Array
 from courselib.inference.numerical.differences import probe_size
 from courselib.inference.numerical.search.corners import among_observations
-from courselib.inference.numerical.search.newton import Kind, Maximum, climb
+from courselib.inference.numerical.search.newton import Finding, Maximum, climb
 from courselib.inference.numerical.search.starts import Landmarks, Starts, is_noise, spaced
 from courselib.inference.numerical.surface import Chart, along_axis
 
@@ -61,7 +61,7 @@ class Hills:
 
     def climb_from(self, theta: Array) -> None:
         found = among_observations(climb(self.best.surface, theta, iterations=50), self.landmarks)
-        if found.attained or found.kind is Kind.PLATEAU:
+        if found.attained or found.kind is Finding.PLATEAU:
             self.add(found)
 
     def add(self, new: Maximum) -> None:
@@ -79,7 +79,7 @@ def _preference(found: Maximum) -> float:
 
 def merit(found: Maximum) -> float:
     """The height, but a true peak is of more use than a spike, like a mixture's on one point."""
-    if found.kind is Kind.UNBOUNDED:
+    if found.kind is Finding.UNBOUNDED:
         return -math.inf
     return found.height if found.attained else found.height - 1e-6
 
@@ -140,7 +140,7 @@ def _ladders(top: Maximum, distances: Array) -> Array:
     """For each parameter (a column), the values at these distances in standard errors."""
     chart = Chart(top.surface, top.theta)
     errors = np.where(chart.curved, 0.1, 0.1 * np.abs(top.theta[chart.moving]))
-    if top.steps is not None and top.kind is Kind.PEAK:
+    if top.steps is not None and top.kind is Finding.PEAK:
         units = np.abs(top.steps).max(axis=1)
         inverse = np.linalg.inv(top.steps / units[:, None])
         errors = units / np.sqrt(probe_size(top.height) * (inverse**2).sum(axis=0))

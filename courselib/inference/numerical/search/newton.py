@@ -26,7 +26,7 @@ SMOOTH = 0.05
 NEAR, SHORT = np.array([0.1, 0.3, 0.6, 1, 1.5, 2.5, 5, 10]), 0.1 / 3.0 ** np.arange(1, 29)
 
 
-class Kind(Enum):
+class Finding(Enum):
     """What a search found."""
 
     PEAK = auto()  # A smooth maximum, or one on a bound.
@@ -44,7 +44,7 @@ class Maximum(NamedTuple):
     surface: Surface
     theta: Array
     height: float
-    kind: Kind
+    kind: Finding
     steps: Array | None = None
     # Whether the curvature along the steps is `probe_size` so nearly that it need not be measured.
     precise: bool = False
@@ -53,7 +53,7 @@ class Maximum(NamedTuple):
 
     @property
     def attained(self) -> bool:
-        return self.kind in (Kind.PEAK, Kind.CORNER)
+        return self.kind in (Finding.PEAK, Finding.CORNER)
 
     @property
     def on_bound(self) -> bool:
@@ -61,7 +61,7 @@ class Maximum(NamedTuple):
 
     @property
     def inner_peak(self) -> bool:
-        return self.kind is Kind.PEAK and not self.on_bound
+        return self.kind is Finding.PEAK and not self.on_bound
 
 
 def climb(
@@ -80,7 +80,7 @@ def climb_holding(surface: Surface, theta: Array, j: int, steps: Array | None = 
     """The same, with parameter j held."""
     others = [i for i in range(len(theta)) if i != j]
     if not others:
-        return Maximum(surface, theta, surface(theta), Kind.PEAK)
+        return Maximum(surface, theta, surface(theta), Finding.PEAK)
     found = climb(surface.holding(theta, others), theta[others], steps, iterations=50)
     theta = with_entry(theta, others, found.theta)
     return Maximum(surface, theta, found.height, found.kind, found.steps)
@@ -91,7 +91,7 @@ def change_of_bounds(found: Maximum) -> Array | None:
     surface, theta, height, kind, *_ = found
     if math.isinf(height) or found.inner_peak:
         return None
-    if (better := _leave_a_bound(surface, theta, height)) is not None or kind is Kind.PEAK:
+    if (better := _leave_a_bound(surface, theta, height)) is not None or kind is Finding.PEAK:
         return better
     inside = np.flatnonzero(~surface.on_bound(theta)).tolist()
     bounds = [(j, bound[j]) for j in inside for bound in (surface.low, surface.high)]
@@ -104,9 +104,11 @@ def _newton(surface: Surface, theta: Array, steps: Array | None, iterations: int
     for iteration in range(iterations):
         chart = Chart(surface, theta)
         if math.isinf(height):
-            return Maximum(surface, theta, height, Kind.UNBOUNDED if height > 0 else Kind.STALLED)
+            return Maximum(
+                surface, theta, height, Finding.UNBOUNDED if height > 0 else Finding.STALLED
+            )
         if len(chart.moving) == 0:
-            return Maximum(surface, theta, height, Kind.PEAK)
+            return Maximum(surface, theta, height, Finding.PEAK)
         if steps is None or len(steps) != len(chart.moving):
             steps = first_steps(chart)
         steps, gradient, curvature, misfit = _local_shape(chart, height, steps)
@@ -142,11 +144,11 @@ def _newton(surface: Surface, theta: Array, steps: Array | None, iterations: int
             parabola = misfit < 1e-6 and gain < 1e-13 * abs(height)
             is_round = values[0] > max(0.3 * values[-1], 0.1 * probe_size(height))
             precise = surface.costly and parabola and is_round
-            return Maximum(surface, theta, surface(theta), Kind.PEAK, next_steps, precise)
+            return Maximum(surface, theta, surface(theta), Finding.PEAK, next_steps, precise)
         if well_measured or (pauses := pauses + 1) > 4:
             return _stalled(chart, height, next_steps)
         steps = next_steps
-    return Maximum(surface, theta, height, Kind.UNFINISHED)
+    return Maximum(surface, theta, height, Finding.UNFINISHED)
 
 
 @cache
@@ -280,7 +282,7 @@ def noise(surface: Surface, theta: Array) -> float:
 
 def _stalled(chart: Chart, height: float, steps: Array) -> Maximum:
     steps = calibrate(chart, height, steps)
-    stalled = Maximum(chart.surface, chart.theta, height, Kind.STALLED, steps)
+    stalled = Maximum(chart.surface, chart.theta, height, Finding.STALLED, steps)
     return plateau(chart, height, steps) or stalled
 
 
@@ -296,4 +298,4 @@ def plateau(chart: Chart, height: float, steps: Array) -> Maximum | None:
     if not level.any():
         return None
     first = level.argmax()
-    return Maximum(chart.surface, chart.point(far[first]), float(there[first]), Kind.PLATEAU)
+    return Maximum(chart.surface, chart.point(far[first]), float(there[first]), Finding.PLATEAU)

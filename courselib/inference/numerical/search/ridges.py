@@ -6,7 +6,7 @@ import numpy as np
 
 from courselib.inference.inputs import Array
 from courselib.inference.numerical.differences import SlopeStencil, calibrate, first_steps
-from courselib.inference.numerical.search.newton import Kind, Maximum, climb_holding
+from courselib.inference.numerical.search.newton import Finding, Maximum, climb_holding
 from courselib.inference.numerical.surface import Chart, Heights, Surface, with_entry
 
 
@@ -36,7 +36,7 @@ def flat_ridge(found: Maximum, terms: Heights, starts: list[Array]) -> Maximum |
         if len({theta[j] for theta in level}) > 1:
             if len(start) > 1 and not _is_summit(surface, level[0]):
                 return None
-            return Maximum(surface, level[0], surface(level[0]), Kind.RIDGE, ridge=direction)
+            return Maximum(surface, level[0], surface(level[0]), Finding.RIDGE, ridge=direction)
     return None
 
 

@@ -41,7 +41,7 @@ def data_address(content: bytes, kind: str = "image/png") -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode('ascii')}"
 
 
-class Outline:
+class Deck:
     """A lecture's title and slides."""
 
     def __init__(self, notebook: NotebookNode, frames: Mapping[WidgetCall, Frames]) -> None:
