@@ -218,6 +218,19 @@ def test_an_error_is_quoted_from_the_students_line_and_never_from_ours():
     assert "*args" not in cause.message
 
 
+def test_fewer_edits_are_tried_of_code_that_fills_large_arrays():
+    check = check_of(lambda x: np.std(x), [case([1.5, 2.25, 4.1]), case([0.7, 0.2, 9.0, 3.3])])
+
+    def runs(size):
+        cell = "def f(x):\n    RUNS.append(0)\n    grid = np.empty(SIZE)\n"
+        subject = student(cell + "    return np.sin(x[0] * x[1] - x[2]) / (x[0] + 7)")
+        subject.namespace.update(RUNS=[], SIZE=size)
+        review(check, subject)
+        return len(subject.namespace["RUNS"])
+
+    assert runs(2_000_000) < runs(2) / 3
+
+
 def test_a_students_code_in_a_message_stays_text():
     assert code_spans("`a<b` <i>") == "<code>a&lt;b</code> &lt;i&gt;"
 

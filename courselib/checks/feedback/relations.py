@@ -25,35 +25,35 @@ class Relation:
     examples: int = 1  # with telling numbers, that it takes to rule out chance
 
 
-def _plain(name: str, words: str, of: Callable[[np.ndarray], Any]) -> Relation:
+def _simple(name: str, words: str, of: Callable[[np.ndarray], Any]) -> Relation:
     return Relation(name, words, lambda right, _: of(right))
 
 
 def _times(factor: float, name: str, words: str) -> Relation:
-    return _plain(name, words, lambda right: factor * right)
+    return _simple(name, words, lambda right: factor * right)
 
 
-_PLAIN = (
+_SIMPLE = (
     _times(-1, "wrong sign", "has the right size but the wrong sign"),
-    _plain("loses its sign", "is the absolute value of the right one: the sign matters", np.abs),
-    _plain("loses its sign", "is negative where it should be positive", lambda r: -np.abs(r)),
-    _plain("reciprocal", "is the reciprocal of the right value", lambda r: 1 / r),
-    _plain("squared", "is the square of the right value", np.square),
-    _plain("square root", "is the square root of the right value", lambda r: np.sqrt(np.abs(r))),
-    _plain("on the log scale", "is the log of the right value", np.log),
-    _plain("exponentiated", "is the exponential of the right value", np.exp),
-    _plain("complement", "is 1 minus the right value", lambda r: 1 - r),
+    _simple("loses its sign", "is the absolute value of the right one: the sign matters", np.abs),
+    _simple("loses its sign", "is negative where it should be positive", lambda r: -np.abs(r)),
+    _simple("reciprocal", "is the reciprocal of the right value", lambda r: 1 / r),
+    _simple("squared", "is the square of the right value", np.square),
+    _simple("square root", "is the square root of the right value", lambda r: np.sqrt(np.abs(r))),
+    _simple("on the log scale", "is the log of the right value", np.log),
+    _simple("exponentiated", "is the exponential of the right value", np.exp),
+    _simple("complement", "is 1 minus the right value", lambda r: 1 - r),
     _times(2, "twice too large", "is exactly twice the right value"),
     _times(0.5, "half the right value", "is exactly half the right value"),
-    _plain("other tail", "is 2 minus the right value: the other tail, doubled", lambda r: 2 - r),
-    _plain("other tail", "is 1 minus half the right value: the other tail", lambda r: 1 - r / 2),
+    _simple("other tail", "is 2 minus the right value: the other tail, doubled", lambda r: 2 - r),
+    _simple("other tail", "is 1 minus half the right value: the other tail", lambda r: 1 - r / 2),
     _times(100, "a percentage", "is 100 times the right value, as a percentage would be"),
     _times(2**0.5, "factor of root 2", "is too large by a factor of the square root of 2"),
     _times(2**-0.5, "factor of root 2", "is too small by a factor of the square root of 2"),
     _times(1 / np.log(10), "base-10 logs", "is what logs to base 10 give, not natural logs"),
     _times(1 / np.log(2), "base-2 logs", "is what logs to base 2 give, not natural logs"),
-    _plain("log-odds", "is the log-odds of the right value", lambda r: np.log(r / (1 - r))),
-    _plain(
+    _simple("log-odds", "is the log-odds of the right value", lambda r: np.log(r / (1 - r))),
+    _simple(
         "a probability for its log-odds",
         "is the probability whose log-odds are the right value",
         lambda r: 1 / (1 + np.exp(-r)),
@@ -94,7 +94,7 @@ def relation(
     with np.errstate(all="ignore"):
         quantities = {item: _quantities(item, parameters) for item in wrong}
         others = _fitted(wrong, quantities) if fitted else ()
-        for each in (*_PLAIN, *_roundings(wrong), *others, *_of_matrices(wrong)):
+        for each in (*_SIMPLE, *_roundings(wrong), *others, *_of_matrices(wrong)):
             hits = _hits(each, quantities)
             if hits and _is_beyond_chance(each, hits, wrong):
                 where = "Your" if hits == wrong else "In most of the failing examples, your"
@@ -104,9 +104,9 @@ def relation(
 
 def _hits(relation: Relation, wrong: dict[Item, Quantities]) -> list[Item]:
     """The items for which it holds, or none if those are too few."""
-    # A second slip may hide a plain relation in some examples. One that was fitted to the
+    # A second slip may hide a simple relation in some examples. One that was fitted to the
     # examples has had too many chances to be let off any.
-    spare = int(0.4 * len(wrong)) if relation in _PLAIN else 0
+    spare = int(0.4 * len(wrong)) if relation in _SIMPLE else 0
     hits = []
     for item, quantities in wrong.items():
         if _holds(relation, item, quantities):
@@ -152,7 +152,7 @@ def _carries_digits(item: Item) -> bool:
 
 def _roundings(wrong: Sequence[Item]) -> Iterator[Relation]:
     def rounding(words: str, of: Callable[[np.ndarray], Any]) -> Relation:
-        return _plain("rounded", f"is the right value, {words}: look for rounding, or a grid", of)
+        return _simple("rounded", f"is the right value, {words}: look for rounding, or a grid", of)
 
     if any(np.any(item.numbers) for item in wrong):
         yield rounding("rounded to a whole number", np.round)
@@ -207,8 +207,8 @@ def _reordered(wrong: Sequence[Item], name: str) -> Mistake | None:
 
 def _of_matrices(wrong: Sequence[Item]) -> Iterator[Relation]:
     if all(_is_square(item) for item in wrong):
-        yield _plain("transposed", "is the transpose of the right matrix", np.transpose)
-        yield _plain("inverse", "is the inverse of the right matrix", np.linalg.pinv)
+        yield _simple("transposed", "is the transpose of the right matrix", np.transpose)
+        yield _simple("inverse", "is the inverse of the right matrix", np.linalg.pinv)
 
 
 def _quantities(item: Item, parameters: Sequence[str]) -> Quantities:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from courselib.checks.feedback.inspection.slips import Slip
 from courselib.checks.feedback.inspection.syntax import SYMBOLS, Syntax, called
 
-Change = tuple[Slip, Any, str]  # a node, and the text to put in its place
-Family = Callable[[Syntax, Any], Iterator[Change]]  # the changes of one sort to a node
+Replacement = tuple[Slip, Any, str]  # a node, and the text to put in its place
+Family = Callable[[Syntax, Any], Iterator[Replacement]]  # the changes of one sort to a node
 _REMOVALS = (Slip.EXTRA_TERM, Slip.EXTRA_STEP)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any
 
-from courselib.checks.feedback.inspection.edits import Change, Edit, Family, edits_of
+from courselib.checks.feedback.inspection.edits import Edit, Family, Replacement, edits_of
 from courselib.checks.feedback.inspection.slips import Slip
 from courselib.checks.feedback.inspection.syntax import NUMPY, SYMBOLS, Kind, Syntax, called
 
@@ -68,12 +68,12 @@ def edits_for_special_cases(syntax: Syntax) -> Iterator[Edit]:
     return edits_of(syntax, _limits, _counts, _variables, _removals)
 
 
-def _limits(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+def _limits(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     if not isinstance(syntax.parents[node], ast.BinOp):
         yield from _constants(syntax, node)
 
 
-def _operators(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+def _operators(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     code = syntax.code
     match node:
         case ast.UnaryOp(ast.USub(), operand):
@@ -111,7 +111,7 @@ def _regroupings(syntax: Syntax, node: ast.BinOp) -> Iterator[str]:
                 yield f"{syntax.code(function)}({inside})"
 
 
-def _orders(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+def _orders(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     code = syntax.code
     match node:
         case ast.BinOp(left, ast.Sub() | ast.Div() as op, right):
@@ -125,7 +125,7 @@ def _orders(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
                 yield Slip.ORDER, node, swapped.decode()
 
 
-def _constants(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+def _constants(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     if not isinstance(node, ast.Constant) or isinstance(node.value, bool):
         return
     value, parent = node.value, syntax.parents[node]
@@ -141,11 +141,12 @@ def _constants(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
         if isinstance(parent, ast.BinOp) and parent.right is node:  # see `_extra_terms`
             idle = 0 if isinstance(parent.op, ast.Add | ast.Sub) else 1
             others = [other for other in others if other != idle]
+        others += [10 * value] if value >= 10 else []  # a limit that is far too low
         others += [c for c in (math.pi, math.e) if abs(value - c) < 0.03]
         yield from ((Slip.CONSTANT, node, repr(other)) for other in dict.fromkeys(others))
 
 
-def _calls(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+def _calls(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     if not isinstance(node, ast.Call):
         return
     code, name, function = syntax.code, called(node), node.func
@@ -175,14 +176,14 @@ def _calls(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
             yield Slip.ORDER, node, f"{code(inner)}({code(function)}({code(value)}))"
 
 
-def _extra_terms(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+def _extra_terms(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Pow):
         yield Slip.EXTRA_TERM, node, syntax.code(node.left)
         if isinstance(node.op, ast.Add | ast.Mult):
             yield Slip.EXTRA_TERM, node, syntax.code(node.right)
 
 
-def _counts(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+def _counts(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     is_size = isinstance(node, ast.Attribute) and node.attr == "size"
     if is_size or (isinstance(node, ast.Call) and called(node) in ("len", "sum")):
         for name in syntax.of_kind({Kind.DATA}, node):
@@ -192,14 +193,14 @@ def _counts(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
         yield from ((Slip.COUNT, node, name) for name in syntax.of_kind({Kind.NUMBER}, node))
 
 
-def _single_terms(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+def _single_terms(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     match node, syntax.parents[node]:
         case ast.BinOp(op=ast.Mult()) | ast.Call(), ast.BinOp(op=ast.Add() | ast.Sub()):
             for data in [p for p in syntax.parameters if Kind.DATA in syntax.kinds.get(p, ())][:1]:
                 yield Slip.ONCE, node, f"len({data}) * ({syntax.code(node)})"
 
 
-def _variables(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+def _variables(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     match node:
         case ast.Name(name, ast.Load()) if syntax.is_value(node):
             others = syntax.of_kind(syntax.kinds.get(name, set()), node)
@@ -210,7 +211,7 @@ def _variables(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
             yield from ((Slip.CONSTANT, node, n) for n in syntax.of_kind({Kind.NUMBER}, node))
 
 
-def _removals(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+def _removals(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     code = syntax.code
     match node:
         case ast.BoolOp(_, values):
@@ -224,7 +225,7 @@ def _removals(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
 
 
 def _steps(steps: Sequence[tuple[Slip, str]], whole: bool = True) -> Family:
-    def changes(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+    def changes(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
         if syntax.is_value(node) and (syntax.is_whole(node) or not whole):
             yield from ((slip, node, step.format(f"({syntax.code(node)})")) for slip, step in steps)
 

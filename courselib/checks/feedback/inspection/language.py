@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from courselib.checks.feedback.inspection.edits import Change, Edit, edits_of
+from courselib.checks.feedback.inspection.edits import Edit, Replacement, edits_of
 from courselib.checks.feedback.inspection.slips import Slip
 from courselib.checks.feedback.inspection.syntax import NUMPY, SYMBOLS, Syntax, called
 
@@ -47,7 +47,7 @@ def _indented(syntax: Syntax, slip: Slip, node: ast.stmt, column: int) -> Edit:
     return Edit(slip, node.lineno, "", "\n".join(lines))
 
 
-def _misuses(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+def _misuses(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     code = syntax.code
     match node:
         case ast.BinOp(left, ast.FloorDiv(), right):
@@ -102,7 +102,7 @@ def _misuses(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
             yield Slip.NO_RETURN, node, f"{code(node)}; return {target.id}"
 
 
-def _conditions(syntax: Syntax, node: ast.AST) -> Iterator[Change]:
+def _conditions(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     code = syntax.code
     match node:
         case ast.Compare(left, [op], [right]) if type(op) in SYMBOLS:

@@ -22,6 +22,7 @@ from courselib.checks.trial import Trial, TrialResult
 
 MAX_STEPS = 200_000  # of one trial: the lines of the student's, and the calls of any Python code
 STEPS_OF_A_PROBE = 1000  # its work round the function, which is not traced
+NUMBERS_IN_A_STEP = 200  # NumPy's work is not traced either, but shows in the arrays that it makes
 
 
 class OutOfSteps(BaseException):
@@ -126,6 +127,9 @@ class Replay:
             self.on_line(frame)
         if event == "line":
             self._last_line = frame.f_code.co_filename, frame.f_lineno
+        elif event == "return" and frame.f_code.co_name in self.names:
+            arrays = (value for value in frame.f_locals.values() if isinstance(value, np.ndarray))
+            self.steps += sum(array.size for array in arrays) // NUMBERS_IN_A_STEP
         return self._on_line
 
 
