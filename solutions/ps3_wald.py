@@ -249,7 +249,7 @@ def rate_by_loop(weeks, relapsed, null_rate):
 
 @right("relapse_rate_test")
 def rate_by_root_of_score(weeks, relapsed, null_rate):
-    rate = optimize.brentq(lambda r: np.sum(relapsed / r - weeks), 1e-9, 1e9)
+    rate = optimize.brentq(lambda r: np.sum(relapsed / r - weeks), 1e-9, 1e9, xtol=1e-18)
     return np.array(rate_report(rate, np.sum(relapsed / rate**2) ** -0.5, null_rate))
 
 
