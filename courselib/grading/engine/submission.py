@@ -89,11 +89,11 @@ def choose(folder: Path, assignment: Assignment, limits: Limits) -> Submission:
     chosen = notebooks[0] if len(notebooks) == 1 else _the_one_worked_on(notebooks, cells)
     if chosen is None:
         raise Ungradable(f"none of {_names(notebooks)} is this assignment's notebook")
-    notes = []
+    notes, place = [], chosen.relative_to(folder).as_posix()  # as text, since Windows ignores case
     if others := [path for path in notebooks if path != chosen]:
         notes.append(f"graded {chosen.name}; no other work on it is in {_names(others)}")
-    elif chosen not in (folder / f"{name}.ipynb", *_expected(folder, assignment.name)):
-        notes.append(f"the notebook was handed in as {chosen.relative_to(folder).as_posix()}")
+    elif place not in (f"{name}.ipynb", *_expected(folder, assignment.name)):
+        notes.append(f"the notebook was handed in as {place}")
     return Submission({name: chosen}, tuple(notes), own)
 
 
@@ -143,11 +143,11 @@ def _joined(results: Mapping[str, Result]) -> Result:
     )
 
 
-def _expected(folder: Path, assignment: str) -> list[Path]:
+def _expected(folder: Path, assignment: str) -> list[str]:
     """In a plain download, a file must bear its student's name."""
     student = folder.parent.name
     joined = [mark.join(pair) for pair in permutations((student, assignment)) for mark in "_- "]
-    return [folder / f"{stem}.ipynb" for stem in (assignment, student, *joined)]
+    return [f"{stem}.ipynb" for stem in (assignment, student, *joined)]
 
 
 def _may_be_notebook(path: Path) -> bool:

@@ -229,7 +229,7 @@ def test_a_helper_file_and_a_plot_work(judge, work):
             "1.5 seconds",
         ),
         ("exit()", "SystemExit"),
-        ("import ctypes\nctypes.string_at(0)", "crashed"),
+        ("import ctypes\nctypes.c_int.from_address(8).value", "crashed"),
         ("return np.ones(10**9).sum()", "300 MB"),
         ("return variance(x)", "RecursionError"),
         ("np.var(x)", "`return` missing"),
