@@ -7,8 +7,9 @@ import pytest
 from scipy import stats
 
 from courselib.checks import case, untouched
+from courselib.checks.feedback.known import Symptoms
 from courselib.checks.feedback.review import review
-from courselib.checks.verdict import code_spans
+from courselib.checks.verdict import Mistake, code_spans
 from tests.checks.graded import check_of, student
 
 RIGHT = '''\
@@ -257,3 +258,18 @@ def test_a_slip_of_python_is_not_taken_for_one_of_mathematics(body, name):
 
     check = check_of(diagonal, [case([1.3, 2.1]), case([0.7, 0.2, 0.9]), case([0.1] * 3)])
     assert [m.name for m in review(check, student(f"def f(x):\n    {body}")).mistakes] == [name]
+
+
+def test_a_known_mistake_is_named_though_the_student_handles_a_special_case_that_ours_does_not():
+    ours = RIGHT.replace("n * (n - 1)", "n * n").replace("len(x) < 2", "len(x) < 1")
+    results = list(CHECK.under_test(student(ours)).results(CHECK.public_trials))
+    known = Symptoms.of(Mistake("divides by n", "Divide by n - 1."), results)
+    theirs = student(RIGHT.replace("n * (n - 1)", "n**2"))
+    assert review(CHECK, theirs, known=[known]).mistakes == (known.mistake,)
+
+
+def test_a_list_that_is_passed_by_name_is_tried_as_an_array_too():
+    examples = [case(np.array([1.5, 2.25])), case(np.array([1.5, 2.25, 7.1]), groups=[1, 2, 1])]
+    check = check_of(lambda x, groups=1: np.sum(x * (np.array(groups) == 1)), examples)
+    theirs = student("def f(x, groups=1):\n    return np.sum(x * (groups == 1))")
+    assert [cause.name for cause in review(check, theirs).mistakes] == ["fails on a list"]

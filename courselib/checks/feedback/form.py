@@ -45,7 +45,7 @@ def of_error(result: TrialResult) -> Mistake:
         text = f"The function cannot be called as the statement says: {said}."
         return Mistake("takes other arguments", text)
     if "`raise " in error.message:
-        text = f"This input is valid, but your code refuses it: {said}. Check the condition."
+        text = f"This input is valid, but your code refuses it: {said}."
         return Mistake("refuses valid input", text)
     return Mistake(f"stops with {error.kinds[0]}", f"Your code stops with {said}.")
 

@@ -82,12 +82,15 @@ def _match(results: Sequence[TrialResult], symptoms: Symptoms, in_part: bool) ->
     timed = {i for i, result in enumerate(results) if result.trial.is_timed}
     if untimed := {i: outcome for i, outcome in symptoms.outcomes.items() if i not in timed}:
         symptoms, failed = Symptoms(symptoms.mistake, untimed), failed - timed
-    if not symptoms.outcomes.keys() <= failed:
+    if not in_part:
+        same = (matches(results[i].outcome, outcome) for i, outcome in symptoms.outcomes.items())
+        exact = failed == symptoms.outcomes.keys() and all(same)
+        return Match(symptoms.mistake, frozenset(_faults(results)), True) if exact else None
+    # A student may handle a special case that our version of the mistake does not.
+    if not all(results[i].trial.case.hint for i in symptoms.outcomes.keys() - failed):
         return None
-    same = (matches(results[i].outcome, outcome) for i, outcome in symptoms.outcomes.items())
-    if failed == symptoms.outcomes.keys() and all(same):
-        return Match(symptoms.mistake, frozenset(_faults(results)), True)
-    return _partial_match(results, symptoms) if in_part else None
+    shared = {i: outcome for i, outcome in symptoms.outcomes.items() if i in failed}
+    return _partial_match(results, Symptoms(symptoms.mistake, shared))
 
 
 def _partial_match(results: Sequence[TrialResult], symptoms: Symptoms) -> Match | None:

@@ -80,11 +80,13 @@ def _input_type(replay: Replay, result: TrialResult) -> Mistake | None:
     if not isinstance(case, Call):
         return None
     for convert, name, text in _CONVERSIONS:
-        values = [convert(value) for value in case.args]
-        changed = [place for place, value in enumerate(values) if value is not case.args[place]]
+        given, converted = case.values, [convert(value) for value in case.values]
+        changed = [place for place, value in enumerate(converted) if value is not given[place]]
         for places in [*([place] for place in changed), changed]:
-            args = tuple(values[i] if i in places else v for i, v in enumerate(case.args))
-            trial = replace(result.trial, case=replace(case, args=args))
+            values = [converted[i] if i in places else v for i, v in enumerate(given)]
+            args, named = values[: len(case.args)], values[len(case.args) :]
+            kwargs = dict(zip(case.kwargs, named, strict=True))
+            trial = replace(result.trial, case=replace(case, args=tuple(args), kwargs=kwargs))
             if places and replay.attempt(trial).passed:
                 return Mistake(name, text)
     return None
