@@ -106,7 +106,7 @@ def chance_that_shuffles_fail(trial):
     """An upper bound: the sum, over the arrangements, of the chance that its count is refused."""
     (labels, blocks, n_shuffles, _), _ = arguments(trial)
     total = number_of_arrangements(labels, blocks)
-    if trial.expected is Input.KEPT:
+    if trial.expected in (Input.KEPT, "rows that are permitted"):
         return 0.0
     if "equally often" not in trial.expected:
         # These fail only if all the rows, or two whole sets of rows, are the same by chance.

@@ -1,0 +1,137 @@
+"""The hidden cases reach the ends of what the statements promise, and right code passes them."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from courselib.checks.check import HOST
+from courselib.checks.points import award
+from courselib.checks.subject import Local
+from courselib.checks.trial import Trial
+from courselib.course import Course
+from courselib.grading.assignment import Assignment
+from courselib.grading.specimens import model_answers, specimens
+from courselib.notebook.cells import Role
+
+COURSE = Course.packaged()
+SEED = 7  # `course build` proves the published one
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+@cache
+def load(name):
+    """The assignment, its checks by name, and a namespace that holds its model answers."""
+    assignment, checks = Assignment.load(COURSE, name), {}
+
+    def host(check):
+        check.seed = SEED
+        check.prepare()
+        checks[check.name] = check
+
+    tests, answers = {HOST: host}, {}
+    last = assignment.cells.index(assignment.with_role(Role.TEST)[-1])
+    for cell in assignment.cells[: last + 1]:
+        if cell.role is Role.ANSWER:
+            exec(model_answers(assignment)[cell.id], answers)
+        elif cell.role is Role.TEST:
+            exec(cell.source, tests)
+        elif cell.role is Role.GIVEN and cell.runs:
+            exec(cell.source, tests)
+            exec(cell.source, answers)
+    return assignment, checks, answers
+
+
+def failures_of_right_code(name, function, trials):
+    assignment, checks, answers = load(name)
+    others = [s for s in specimens(assignment) if s.function == function and not s.mistake]
+    for label, source in [("the model answer", ""), *((s.label, s.source) for s in others)]:
+        namespace = dict(answers)
+        exec(source, namespace)
+        work = replace(checks[function].under_test(Local(namespace, quiet=True)), ruled_out=())
+        yield from (result.report(label) for result in work.results(trials) if not result.passed)
+
+
+@pytest.mark.parametrize("name", COURSE.assignment_names())
+def test_right_code_passes_every_case_of_another_seed(name):
+    for function, check in load(name)[1].items():
+        trials = [trial for aspect in check.graded_trials.values() for trial in aspect]
+        assert list(failures_of_right_code(name, function, trials)) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "function"),
+    [
+        ("ps2_map", "numerical_map"),
+        ("ps3_wald", "fit_with_errors"),
+        ("ps4_lrt", "regression_lr_test"),
+    ],
+)
+def test_right_code_passes_the_whole_stock_of_a_search(name, function):
+    check = load(name)[1][function]
+    cell, reference = check.aspects[0].draw.__globals__, check._need_reference()
+    cases = [case for number in cell["STOCK"] for case in stock_cases(cell, number)]
+    assert len(cases) > 60
+    trials = [Trial.of(case, reference, check.rtol, check.atol) for case in cases]
+    assert list(failures_of_right_code(name, function, trials)) == []
+
+
+def stock_cases(cell, number):
+    if "of_several" in cell:
+        return [cell["of_several"](number)]
+    X, y = cell["_design"](number)
+    return [cell["case"](X, y, [column]).part(0) for column in range(1, X.shape[1])]
+
+
+# Where each function goes wrong, in terms of its right answer and its arguments.
+RARE_FAULTS = {
+    "ps1_mle": [
+        ("rayleigh_mle", lambda sigma, x: sigma < 1e-7),
+        ("lognormal_loglik", lambda _, x, mu, sigma2: sigma2 < 1e-7),
+        ("pareto_mle", lambda fit, x: fit[1] > 100),
+        ("inverse_gamma_mle", lambda fit, x: fit[0] > 700),
+        ("inverse_gamma_mle", lambda fit, x: fit[0] < 0.3),
+        ("numerical_mle", lambda theta, logpdf, x, start: start > 9 * theta),
+        ("numerical_mle", lambda theta, *_: theta > 1e11),
+    ],
+    "ps2_map": [
+        ("waiting_loglik", lambda _, cycles, conceived, p: 0 < p < 1e-7),
+        ("waiting_posterior", lambda _, cycles, *others: cycles.max() > 255),
+        ("log_odds_map", lambda eta, *_: eta < -7),
+        ("numerical_map", lambda theta, *_: len(theta) > 2),
+    ],
+    "ps3_wald": [
+        ("wald_z_test", lambda test, *_: 7 < abs(test[0]) < 8),
+        ("hazard_ratio", lambda _, *args: args[-1] > 0.9999),
+        ("information_matrix", lambda _, loglik, theta: theta.min() < 1e-8),
+        ("subset_wald_test", lambda _, estimates, *others: len(estimates) > 9),
+        ("fit_with_errors", lambda fit, loglik, start: np.any(start > 2.8 * fit[0])),
+    ],
+    "ps4_lrt": [
+        ("equal_rates_test", lambda _, groups: 1 in map(sum, groups)),
+        ("poisson_fit_test", lambda _, counts, starts: max(counts) > 150),
+        ("regression_lr_test", lambda _, X, y, tested: np.nanmax(y) > 70),
+    ],
+    "ps5_permutation": [
+        ("fisher_pvalue", lambda pvalue, *_: pvalue < 1e-30),
+        ("gehan_scores", lambda scores, *_: len(scores) > 45),
+        ("sign_flip_pvalue", lambda _, differences: np.abs(differences).sum() > 2000),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "goes_wrong"),
+    [(name, *fault) for name, faults in RARE_FAULTS.items() for fault in faults],
+)
+def test_a_fault_near_the_end_of_a_range_fails_a_hidden_case(name, function, goes_wrong):
+    _, checks, answers = load(name)
+
+    def rarely_wrong(*args, **kwargs):
+        right = answers[function](*args, **kwargs)
+        return None if goes_wrong(right, *args) else right
+
+    verdict = award(checks[function], Local({function: rarely_wrong}, quiet=True), {})
+    assert not all(aspect.passed for aspect in verdict.aspects)
