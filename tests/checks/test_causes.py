@@ -269,7 +269,7 @@ def test_a_known_mistake_is_named_though_the_student_handles_a_special_case_that
 
 
 def test_a_list_that_is_passed_by_name_is_tried_as_an_array_too():
-    examples = [case(np.array([1.5, 2.25])), case(np.array([1.5, 2.25, 7.1]), groups=[1, 2, 1])]
+    examples = [case(np.sqrt([2, 3])), case(np.sqrt([2, 3, 5]), groups=[1, 2, 1])]
     check = check_of(lambda x, groups=1: np.sum(x * (np.array(groups) == 1)), examples)
     theirs = student("def f(x, groups=1):\n    return np.sum(x * (groups == 1))")
     assert [cause.name for cause in review(check, theirs).mistakes] == ["fails on a list"]
