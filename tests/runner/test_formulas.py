@@ -58,3 +58,9 @@ def test_a_formula_travels_and_gives_the_same_numbers(expression):
 )
 def test_what_keeps_a_record_or_reaches_the_reference_stays_in_the_judge(expression):
     assert sent(expression)[1] == "stayed behind"
+
+
+def test_a_formula_can_call_compiled_code_that_imports():
+    ours, theirs = sent("lambda: weights.__reduce__()[1]")
+    assert theirs is not ours
+    assert theirs() == ours()

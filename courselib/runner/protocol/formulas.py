@@ -94,8 +94,8 @@ def _rebuild(
     code: bytes, used: dict[str, Any], enclosed: list[Any], defaults: Any, keywords: Any
 ) -> FunctionType:
     closure = tuple(map(CellType, enclosed))
-    function = FunctionType(
-        marshal.loads(code), used | {"__name__": TESTS}, None, defaults, closure
-    )
+    # C code that imports, as `array.sum()` does in NumPy 2.0, looks for its caller's builtins.
+    scope = used | {"__name__": TESTS, "__builtins__": builtins}
+    function = FunctionType(marshal.loads(code), scope, None, defaults, closure)
     function.__kwdefaults__ = keywords
     return function
