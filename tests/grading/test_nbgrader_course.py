@@ -10,6 +10,7 @@ import pytest
 from courselib.cli import main
 from courselib.working_copies import ORIGINALS
 from tests.grading.nbgrader_course import answer, make_course, node, plain_test, text, written
+from tests.systems import UNCONFINED
 
 HIDDEN = (
     "### BEGIN HIDDEN TESTS\nassert total() == int(open('sum.txt').read())\n### END HIDDEN TESTS"
@@ -71,7 +72,8 @@ def test_it_is_built_handed_out_graded_exported_and_reported(course, capsys):
             if source["metadata"].get("nbgrader", {}).get("solution"):
                 mine["source"] = source["source"]
         path.write_text(json.dumps(handed), "utf-8")
-    for command in ("grade hw", "export hw -o grades.csv", "report hw"):
+    assert main(["grade", "hw", *UNCONFINED]) == 0
+    for command in ("export hw -o grades.csv", "report hw"):
         assert main(command.split()) == 0
     with (course.root / "grades.csv").open(encoding="utf-8-sig") as file:
         scores = {row["student"]: float(row["auto_score"]) for row in csv.DictReader(file)}
