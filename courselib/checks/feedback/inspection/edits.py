@@ -12,6 +12,7 @@ from courselib.checks.feedback.inspection.syntax import SYMBOLS, Syntax, called
 Replacement = tuple[Slip, Any, str]  # a node, and the text to put in its place
 Family = Callable[[Syntax, Any], Iterator[Replacement]]  # the changes of one sort to a node
 _REMOVALS = (Slip.EXTRA_TERM, Slip.EXTRA_STEP)
+_SHIFTS = (Slip.CONSTANT, Slip.OFF_BY_ONE, Slip.FACTOR, Slip.POWER, Slip.SCALE, Slip.RECIPROCAL)
 
 
 class Edit(NamedTuple):
@@ -32,6 +33,8 @@ def edits_of(syntax: Syntax, *families: Family) -> Iterator[Edit]:
             # The same slip is often made wherever the same thing is written. But to take a step
             # out everywhere may only undo a change of variable, which is no slip.
             twins = syntax.twins.get(syntax.code(node), [])
+            if isinstance(node, ast.Constant):  # a 0 on another line has nothing to do with it
+                twins = [twin for twin in twins if twin.lineno == node.lineno]
             if len(twins) > 1 and node is twins[0] and slip not in _REMOVALS:
                 yield Edit(slip, node.lineno, code, syntax.replaced(new, twins))
 
@@ -41,7 +44,7 @@ def _as_seen(syntax: Syntax, slip: Slip, node: ast.AST) -> Slip:
     if syntax.is_end_of_range(node):
         return Slip.RANGE
     is_compared = isinstance(syntax.parents.get(node), ast.Compare)
-    return Slip.CONDITION if is_compared and slip is Slip.CONSTANT else slip
+    return Slip.CONDITION if is_compared and slip in _SHIFTS else slip
 
 
 def _pointed_at(syntax: Syntax, slip: Slip, node: Any, new: str) -> str:
