@@ -43,7 +43,10 @@ def _as_seen(syntax: Syntax, slip: Slip, node: ast.AST) -> Slip:
     """Many different edits mend a range or a condition, so none says which slip it was."""
     if syntax.is_end_of_range(node):
         return Slip.RANGE
-    is_compared = isinstance(syntax.parents.get(node), ast.Compare)
+    parent = syntax.parents.get(node)
+    if isinstance(parent, ast.Subscript):
+        parent = syntax.parents.get(parent)
+    is_compared = isinstance(parent, ast.Compare)
     return Slip.CONDITION if is_compared and slip in _SHIFTS else slip
 
 

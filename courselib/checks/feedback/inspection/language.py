@@ -106,8 +106,10 @@ def _conditions(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     code = syntax.code
     match node:
         case ast.Compare(left, [op], [right]) if type(op) in SYMBOLS:
-            for symbol in _OTHER_COMPARISONS[SYMBOLS[type(op)]].split():
-                yield Slip.COMPARISON, node, f"({code(left)}) {symbol} ({code(right)})"
+            for symbol in _OTHER_COMPARISONS[own := SYMBOLS[type(op)]].split():
+                # To turn a test round may only switch off a branch whose body is at fault.
+                slip = Slip.COMPARISON if symbol[0] == own[0] else Slip.CONDITION
+                yield slip, node, f"({code(left)}) {symbol} ({code(right)})"
         case ast.BoolOp(op, values):
             word = " or " if isinstance(op, ast.And) else " and "
             yield Slip.LOGIC, node, word.join(f"({code(value)})" for value in values)
@@ -122,7 +124,7 @@ def _conditions(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
         case ast.Call(_, [left, right, *_]) if called(node) in ("isclose", "allclose"):
             yield Slip.TOLERANCE, node, f"{NUMPY}.all(({code(left)}) == ({code(right)}))"
         case ast.Constant(float(number)) if 0 < number < 1e-3:
-            yield from ((Slip.TOLERANCE, node, other) for other in ("0", "1e-13", "1e-7"))
+            yield from ((Slip.SMALL_NUMBER, node, other) for other in ("0", "1e-13", "1e-7"))
         case ast.Constant(bool(value)):
             yield Slip.LOGIC, node, str(not value)
         case ast.Return(ast.Constant() | ast.UnaryOp() | ast.Attribute() as fixed):
