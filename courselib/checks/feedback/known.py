@@ -87,7 +87,8 @@ def _match(results: Sequence[TrialResult], symptoms: Symptoms, in_part: bool) ->
         exact = failed == symptoms.outcomes.keys() and all(same)
         return Match(symptoms.mistake, frozenset(_faults(results)), True) if exact else None
     # A student may handle a special case that our version of the mistake does not.
-    if not all(results[i].trial.case.hint for i in symptoms.outcomes.keys() - failed):
+    special = {i for i, result in enumerate(results) if result.trial.case.hint}
+    if not symptoms.outcomes.keys() <= failed | special:
         return None
     shared = {i: outcome for i, outcome in symptoms.outcomes.items() if i in failed}
     return _partial_match(results, Symptoms(symptoms.mistake, shared))
