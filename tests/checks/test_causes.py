@@ -273,3 +273,24 @@ def test_a_list_that_is_passed_by_name_is_tried_as_an_array_too():
     check = check_of(lambda x, groups=1: np.sum(x * (np.array(groups) == 1)), examples)
     theirs = student("def f(x, groups=1):\n    return np.sum(x * (groups == 1))")
     assert [cause.name for cause in review(check, theirs).mistakes] == ["fails on a list"]
+
+
+def test_no_edit_makes_an_array_of_exponential_size():
+    check = check_of(lambda n: np.pi * n, [case(15), case(16)])
+    theirs = student("def f(n):\n    m = n + 1\n    k = arange(m)\n    return k.sum()")
+    sizes = []
+    theirs.namespace["arange"] = lambda size: sizes.append(np.max(size)) or np.arange(3)
+    review(check, theirs)
+    assert len(sizes) > 10  # edits were tried
+    assert max(sizes) < 1000
+
+
+def test_a_tiny_gap_is_not_called_exact_nor_a_slight_one_a_constant_factor():
+    tiny = check_of(lambda x: x / 7, [case(1e-6)])
+    slight = check_of(lambda x: x / 7, [case(x) for x in (1.0, 2.0, 3.0)])
+    said = [
+        review(tiny, student("def f(x):\n    return np.tanh(x) / 3")),
+        review(slight, student("def f(x):\n    return x * np.sin(0.1432)")),
+    ]
+    assert "exactly" not in str(said[0])
+    assert "not accurate enough" in said[1].mistakes[0].name

@@ -170,14 +170,14 @@ def _fitted(wrong: Sequence[Item], quantities: dict[Item, Quantities]) -> Iterat
     got, right = np.ravel(first.numbers)[at], np.ravel(first.expected.value)[at]
     gap, ratio = got - right, got / right
     too = f"too {'large' if gap > 0 else 'small'}"
-    whole = abs(gap - round(gap)) < 1e-6
+    whole = abs(gap - round(gap)) < 1e-6 and round(gap) != 0
     yield Relation(
         f"{too} by {abs(gap):.4g}" if whole else "off by a constant",
         f"is {too} by exactly {abs(gap):.4g}",
         lambda r, _: r + gap,
         examples=1 if whole else 2,
     )
-    if np.isfinite(ratio) and ratio:
+    if np.isfinite(ratio) and ratio and abs(ratio - 1) > 5e-3:  # nearer to 1 is mere inaccuracy
         words = f"is {ratio:.4g} times the right value: a constant factor is wrong"
         yield Relation("off by a constant factor", words, lambda r, _: r * ratio, 2)
     for label in quantities[first]:

@@ -17,6 +17,7 @@ from courselib.checks.trial import Trial, TrialResult
 from courselib.checks.values import as_numbers, show
 from courselib.checks.verdict import Mistake
 
+MOST_STEPS = 30_000  # of a call that is worth making a dozen times more
 _ARITHMETIC = {
     "overflow": ("overflow", "a number grows too large for the computer"),
     "underflow": ("underflow", "a number becomes too small for the computer, and turns into 0"),
@@ -56,7 +57,9 @@ def experiment(
         return None
     replay = Replay(namespace, parts)
     with unseen():
-        result = replay.attempt(trial)
+        result = replay.attempt(trial, MOST_STEPS)
+        if result.raised(OutOfSteps):
+            return None
         found = _remembers(replay, result)
         found = found or (_input_type(replay, result) if passes_others else None)
         return found or _arithmetic(replay, result)

@@ -34,13 +34,15 @@ _OPTIONS = {
     "isclose": ("atol=0",),
     "fit": ("floc=0",),
 }
+_EXP = NUMPY + ".exp({})"
+_TAKE_SIZES = {"arange", "linspace", "zeros", "ones", "empty", "full", "eye", "repeat", "bincount"}
 # Steps that are left out: the commonest, others of a whole value, and those of any part of one.
 _COMMON_STEPS = ((Slip.SIGN, "-{}"), (Slip.POWER, "{} ** 0.5"))
 _LAST_STEPS = (
     (Slip.FACTOR, "2 * {}"),
     (Slip.FACTOR, "{} / 2"),
     (Slip.POWER, "{} ** 2"),
-    (Slip.SCALE, NUMPY + ".exp({})"),
+    (Slip.SCALE, _EXP),
     (Slip.SCALE, NUMPY + ".log({})"),
     (Slip.RECIPROCAL, "1 / {}"),
     (Slip.COMPLEMENT, "1 - {}"),
@@ -227,6 +229,14 @@ def _removals(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
 def _steps(steps: Sequence[tuple[Slip, str]], whole: bool = True) -> Family:
     def changes(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
         if syntax.is_value(node) and (syntax.is_whole(node) or not whole):
-            yield from ((slip, node, step.format(f"({syntax.code(node)})")) for slip, step in steps)
+            for slip, step in steps:
+                if step != _EXP or not _may_become_a_size(syntax, node):
+                    yield slip, node, step.format(f"({syntax.code(node)})")
 
     return changes
+
+
+def _may_become_a_size(syntax: Syntax, node: Any) -> bool:
+    """An array of exponential length would fill the memory before a step could be counted."""
+    sized: Any = (each for each in syntax.nodes if called(each) in _TAKE_SIZES)
+    return any(each.lineno >= node.lineno for each in sized)
