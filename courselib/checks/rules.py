@@ -4,12 +4,14 @@ It watches calls, not text, so an alias or a helper changes nothing and a commen
 cell costs nothing.
 """
 
+import inspect
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cache, wraps
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 REFERENCE = "courselib.inference"
@@ -20,8 +22,17 @@ class RuledOut(BaseException):
     """Not an Exception, so that a student's `except Exception` does not hide it."""
 
 
-_watches: list[list[str]] = []  # what each watch in progress has seen
-_tracers: list[Callable[[FrameType, str, Any], None] | None] = []  # and how it looks
+Tracer = Callable[[FrameType, str, Any], None]
+
+
+@dataclass
+class _Watch:
+    rules: tuple[str, ...]
+    broken: list[str] = field(default_factory=list)
+    supplied: set[CodeType] = field(default_factory=set)  # whatever this code calls is allowed
+
+
+_watches: list[_Watch] = []  # those in progress
 
 
 @contextmanager
@@ -31,18 +42,15 @@ def watch(ruled_out: Sequence[str]) -> Iterator[None]:
     A name is a package ("scipy.optimize") or any function or method of that name within one
     ("scipy.stats.fit" also covers `stats.gamma.fit`).
     """
-    previous = sys.gettrace()
-    seen: list[str] = []
-    _watches.append(seen)
-    rules = (*ALWAYS_WATCHED, *ruled_out)
-    _tracers.append(_tracer(rules) if rules else None)
+    previous, rules = sys.gettrace(), (*ALWAYS_WATCHED, *ruled_out)
+    _watches.append(this := _Watch(rules))
     # Tracing slows the code by a third, so it waits until there is something to see.
     finder = _TraceOnImport({rule.partition(".")[0] for rule in rules})
     if rules:
         watch_new_threads()
         sys.meta_path.insert(0, finder)
     if not sys.modules.keys().isdisjoint(finder.packages):
-        sys.settrace(_tracers[-1])
+        sys.settrace(_tracer(rules))
     try:
         yield
     finally:
@@ -50,9 +58,8 @@ def watch(ruled_out: Sequence[str]) -> Iterator[None]:
             sys.meta_path.remove(finder)
         sys.settrace(previous)
         _watches.pop()
-        _tracers.pop()
-        if seen:
-            raise RuledOut(seen[0])
+        if this.broken:
+            raise RuledOut(this.broken[0])
 
 
 class _TraceOnImport:
@@ -61,7 +68,7 @@ class _TraceOnImport:
 
     def find_spec(self, name: str, *_: object) -> None:
         if name in self.packages:
-            sys.settrace(_tracers[-1])
+            sys.settrace(_tracer(_watches[-1].rules))
 
 
 def watch_new_threads() -> None:
@@ -72,15 +79,32 @@ def watch_new_threads() -> None:
 
 def _trace_thread(frame: FrameType, event: str, argument: Any) -> None:
     with suppress(RuledOut):  # the watch has noted it, and raising would end the tracing
-        for tracer in filter(None, _tracers[-1:]):
-            tracer(frame, event, argument)
+        for current in _watches[-1:]:
+            _tracer(current.rules)(frame, event, argument)
 
 
 def trip(rule: str) -> None:
     """Report a broken rule to the watch in progress, if there is one."""
-    if _watches and not _importing(sys._getframe()):
-        _watches[-1].append(rule)
+    if _watches and not _is_excused(sys._getframe()):
+        _watches[-1].broken.append(rule)
         raise RuledOut(rule)
+
+
+def supplied(argument: Any) -> Any:
+    """A test's argument as the student gets it. If it is a function, that may use anything.
+
+    A library's function stays itself unless it is ruled out: they may ask `summary is np.median`.
+    """
+    if not inspect.isroutine(argument):
+        return argument
+    current = _watches[-1] if _watches else _Watch(())
+    module = getattr(argument, "__module__", None) or "builtins"
+    is_library = module != "__main__" and module in sys.modules
+    if not is_library or _rule_against(module, getattr(argument, "__name__", ""), current.rules):
+        return unwatched(argument)
+    if code := getattr(inspect.unwrap(argument), "__code__", None):
+        current.supplied.add(code)
+    return argument
 
 
 def unwatched(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -105,30 +129,35 @@ def explain(error: RuledOut) -> str:
 
 
 @cache
-def _tracer(rules: tuple[str, ...]) -> Callable[[FrameType, str, Any], None]:
+def _tracer(rules: tuple[str, ...]) -> Tracer:
     allowed: dict[int, object] = {}  # holding each code object keeps its id from being reused
 
     def on_call(frame: FrameType, event: str, argument: Any) -> None:
         code = frame.f_code
         if id(code) in allowed:
             return
-        module = f"{frame.f_globals.get('__name__')}."
-        for rule in rules:
-            package, _, name = rule.rpartition(".")
-            named = name == code.co_name and module.startswith(f"{package}.")
-            if named or module.startswith(f"{rule}."):
-                if _importing(frame):
-                    return
-                trip(rule)
-        allowed[id(code)] = code
+        if not (rule := _rule_against(str(frame.f_globals.get("__name__")), code.co_name, rules)):
+            allowed[id(code)] = code
+        elif code.co_name != "__getattr__":  # looking a name up in a package is no use of it
+            trip(rule)
 
     return on_call
 
 
-def _importing(frame: FrameType | None) -> bool:
-    """Importing a package runs its code, and so may looking a name up in it. Neither is use."""
-    if frame and frame.f_code.co_name == "__getattr__":
-        return True
-    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+def _rule_against(module: str, function: str, rules: Sequence[str]) -> str | None:
+    for rule in rules:
+        package, _, name = rule.rpartition(".")
+        is_named = name == function and f"{module}.".startswith(f"{package}.")
+        if is_named or f"{module}.".startswith(f"{rule}."):
+            return rule
+    return None
+
+
+def _is_excused(frame: FrameType | None) -> bool:
+    """Whether this code runs as part of an import, or of a function that the test supplied."""
+    while frame:
+        code = frame.f_code
+        if code.co_filename.startswith("<frozen importlib") or code in _watches[-1].supplied:
+            return True
         frame = frame.f_back
-    return frame is not None
+    return False

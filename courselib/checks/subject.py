@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol
 from courselib.checks.cases import Arguments, Function, unchanged, unpack
 from courselib.checks.expected import Raised
 from courselib.checks.labelled import as_labelled, drawing
-from courselib.checks.rules import RuledOut, unwatched, watch
+from courselib.checks.rules import RuledOut, supplied, unwatched, watch
 from courselib.checks.values import as_data
 
 BATCH_SECONDS = 0.05  # a batch then ends early, so that the limit on it is that on one call
@@ -166,8 +166,8 @@ def call_watched(
     function: Function, args: Sequence[Any], kwargs: Mapping[str, Any], ruled_out: Sequence[str]
 ) -> Any:
     """Call a student's function under the rules, and note in an error which line raised it."""
-    args, kwargs = _supplied(args, kwargs)
     with hushed_warnings(), watch(ruled_out):
+        args, kwargs = _supplied(args, kwargs)
         try:
             return as_data(function(*args, **kwargs))
         except Exception as error:
@@ -212,7 +212,4 @@ def _noted(error: BaseException, function: Function) -> BaseException:
 
 
 def _supplied(args: Sequence[Any], kwargs: Mapping[str, Any]) -> Arguments:
-    def free(argument: Any) -> Any:
-        return unwatched(argument) if inspect.isroutine(argument) else argument
-
-    return tuple(map(free, args)), {key: free(value) for key, value in kwargs.items()}
+    return tuple(map(supplied, args)), {key: supplied(value) for key, value in kwargs.items()}
