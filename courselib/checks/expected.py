@@ -117,7 +117,8 @@ def centre(expected: Any) -> Any:
 
 
 def matches(actual: Any, expected: Any) -> bool:
-    if isinstance(actual, float) and isinstance(expected, Near) and expected.ends:
+    is_number = isinstance(actual, float) or (isinstance(actual, int) and abs(actual) < 2**53)
+    if is_number and isinstance(expected, Near) and expected.ends:
         low, high = expected.ends
         return bool(low <= actual <= high or (actual != actual and low != low))
     if isinstance(expected, Criterion):
@@ -131,7 +132,7 @@ def matches(actual: Any, expected: Any) -> bool:
             return False
         numbers = numbers.reshape(expected.value.shape)
         inside = (expected.low <= numbers) & (numbers <= expected.high)
-        return bool(np.all(inside | (np.isnan(numbers) & np.isnan(expected.value))))
+        return bool(inside.all() or (inside | (np.isnan(numbers) & np.isnan(expected.value))).all())
     if isinstance(expected, dict):
         same_keys = isinstance(actual, dict) and actual.keys() == expected.keys()
         return same_keys and all(matches(actual[key], expected[key]) for key in expected)

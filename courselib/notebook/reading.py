@@ -92,10 +92,10 @@ def _is_error(output: Any) -> bool:
 
 def _scans(cell: Any, text: str) -> dict[str, Any]:
     """Pictures that code shows from the student's own disk, which no rerun can bring back."""
-    if not re.search(r"\bImage\b|\bimread\(", text):
-        return {}
     shown = [_part(output, "data", dict) for output in _part(cell, "outputs", list)]
     pictures = [{kind: data[kind]} for data in shown for kind in _PICTURES if kind in data]
+    if not (pictures and re.search(r"\bImage\b|\bimread\(", text)):
+        return {}
     return {f"picture{number}": each for number, each in enumerate(pictures, start=1)}
 
 

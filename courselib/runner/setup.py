@@ -13,16 +13,17 @@ from courselib.runner.plain_tests import PlainTest
 _PATIENCE = 3  # with the default `call_seconds`, nbgrader's 30 s a cell
 
 # Slow imports, and the words by which a student's code is seen to want them. They are loaded
-# outside confinement, so a student's own imports must never choose freely.
+# outside confinement, so a student's own imports must never choose freely. A pattern that starts
+# with a letter is found forty times as fast.
 _SLOW = {
     "scipy.stats": r"\bstats\b",
     "scipy.optimize": r"\boptimize\b",
     "matplotlib.pyplot": r"matplotlib|pylab|\.plot\b|plot\(|plotting|\.hist\(|seaborn|\bfigures\b",
     "courselib.figures": r"courselib.*\bfigures\b",
-    "pandas": r"\bpandas\b",
-    "sympy": r"\bsympy\b",
-    "seaborn": r"\bseaborn\b",
-    "statsmodels.api": r"\bstatsmodels\b",
+    "pandas": r"pandas\b",
+    "sympy": r"sympy\b",
+    "seaborn": r"seaborn\b",
+    "statsmodels.api": r"statsmodels\b",
     "IPython.core.inputtransformer2": r"(?m)^\s*[%!]|\w\?$|\bIPython\b",
 }
 

@@ -22,7 +22,7 @@ from courselib.checks.expected import Raised
 from courselib.notebook.statements import Statement, Unparsed, statements
 from courselib.runner.child.guard import Guard, attributes, use_aliases
 from courselib.runner.child.magics import Magics
-from courselib.runner.child.screen import ErrorScreen, Output, Screen, take_figures
+from courselib.runner.child.screen import BACKEND, ErrorScreen, Output, Screen, take_figures
 from courselib.runner.limits import Limits
 
 Announce = Callable[[int], None]  # is told the position of each statement as it starts
@@ -66,7 +66,8 @@ class Shell:
             for position, statement in enumerate(parts):
                 if position in skip:
                     continue
-                announce(position)
+                if not _is_instant(statement):
+                    announce(position)
                 try:
                     value = self._execute(statement, name)
                     if value is not None and statement is _displayed(parts, source):
@@ -77,7 +78,8 @@ class Shell:
                 except BaseException as error:
                     self.on_error(error, statement)
                     errors.append(("error", f"{_describe(error)} (line {statement.lineno})"))
-            announce(len(parts))
+            if BACKEND in sys.modules:
+                announce(len(parts))
             wanted = keep and len(parts) not in skip
             figures = take_figures(self.figures_left if wanted else 0, draw)
         self.figures_left -= len(figures)
@@ -186,6 +188,19 @@ def notebook_builtins(magics: Magics) -> Mapping[str, Any]:
         "display": lambda *values, **options: print(*map(repr, values), sep="\n"),
         "input": press_enter,
     }
+
+
+def _is_instant(statement: Statement) -> bool:
+    """Whether it can neither hang nor crash. Most cannot, and each announcement wakes the judge."""
+    match statement:
+        case ast.FunctionDef(args=args, decorator_list=[], returns=None):
+            parameters = (each for each in ast.walk(args) if isinstance(each, ast.expr))
+            return all(isinstance(each, ast.Constant) for each in parameters)
+        case ast.Import([name]):
+            return name.name in sys.modules
+        case ast.ImportFrom(str(module), [name], 0):
+            return name.name in getattr(sys.modules.get(module), "__dict__", ())
+    return False
 
 
 def _displayed(parts: list[Statement], source: str) -> Statement | None:
