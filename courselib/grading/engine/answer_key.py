@@ -1,7 +1,6 @@
 """A check's key: the right answers to its public examples, and what each known mistake gives."""
 
 import ast
-import hashlib
 import os
 import zlib
 from collections.abc import Mapping, Sequence
@@ -20,6 +19,7 @@ from courselib.checks.key import KEYS, from_literal, pack_keys, packed_texts, to
 from courselib.checks.rules import RuledOut, unwatched
 from courselib.checks.subject import Local
 from courselib.course import Course
+from courselib.files import digest
 from courselib.grading.specimens import Specimen
 from courselib.links import Contents
 from courselib.notebook.cells import Cell, Role
@@ -73,7 +73,7 @@ def key(check: Check, specimens: Sequence[Specimen], links: Mapping[str, str]) -
 def _basis(check: Check, specimens: Sequence[Specimen]) -> dict[str, Any]:
     """What an unstable wrong answer gives differs between machines, so drift is judged by this."""
     return {
-        "from": hashlib.sha256(repr(_mistakes_of(check, specimens)).encode()).hexdigest()[:12],
+        "from": digest(repr(_mistakes_of(check, specimens)).encode())[:12],
         "expected": [to_literal(trial.expected) for trial in check.public_trials],
     }
 

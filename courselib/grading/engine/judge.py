@@ -38,14 +38,21 @@ class Judge:
     """Entering it proves that confinement holds and that the model answers pass, so no student
     meets a broken grader or a broken test."""
 
-    def __init__(self, assignment: Assignment, limits: Limits, confined: bool = True) -> None:
+    def __init__(
+        self,
+        assignment: Assignment,
+        limits: Limits,
+        confined: bool = True,
+        release: Path | None = None,
+    ) -> None:
         self.assignment, self.limits, self.confined = assignment, limits, confined
+        self.release = release
 
     def __enter__(self) -> "Judge":
         if self.confined:
             require_confinement()
         assignment = self.assignment
-        self.runs = Runs(assignment, self.limits, self.confined)
+        self.runs = Runs(assignment, self.limits, self.confined, self.release)
         self.launcher = self.runs.launcher
         with ExitStack() as on_failure:
             on_failure.callback(self.launcher.close)

@@ -106,8 +106,8 @@ def _exit_with_parent() -> None:
 def _start_judge(assignment: Assignment, limits: Limits, confined: bool) -> None:
     global _judge
     try:
-        _judge = Judge(assignment, limits, confined).__enter__()
-        _judge.scorer.release = assignment.course.release_folder(assignment.name)
+        release = assignment.course.release_folder(assignment.name)
+        _judge = Judge(assignment, limits, confined, release).__enter__()
         atexit.register(_judge.__exit__)
     except CourseError as error:
         _judge = error

@@ -47,8 +47,10 @@ class Work:
 
 
 class Runs:
-    def __init__(self, assignment: Assignment, limits: Limits, confined: bool) -> None:
-        self.assignment, self.plain = assignment, PlainScorer(assignment)
+    def __init__(
+        self, assignment: Assignment, limits: Limits, confined: bool, release: Path | None
+    ) -> None:
+        self.assignment, self.release, self.plain = assignment, release, PlainScorer(assignment)
         self._hidden_setups = _setups(assignment, self.plain.hidden)
         self._public_setups = _setups(assignment, self.plain.public)
         self._model_outputs: dict[str, list[Output]] = {}  # by the code that gave them
@@ -59,7 +61,7 @@ class Runs:
     @cached_property
     def scorer(self) -> Scorer:
         """Made after the launcher has started, so that their slow imports go on side by side."""
-        return Scorer(self.assignment)
+        return Scorer(self.assignment, self.release)
 
     def both(self, work: Work) -> None:
         """The second run is left out if it could only repeat what the model answers gave."""

@@ -36,13 +36,13 @@ class CellScore:
 class Scorer:
     """Keeps each check from its first run, so that the reference's answers are computed once."""
 
-    def __init__(self, assignment: Assignment) -> None:
-        self.specimens = specimens(assignment)
+    def __init__(self, assignment: Assignment, release: Path | None) -> None:
+        """The keys in the `release` folder may save running the known mistakes."""
+        self.release, self.specimens = release, specimens(assignment)
         files = assignment.files | assignment.hidden_files
         self.hidden = TrustedTests(assignment.cells, files, hidden=True)
         self.public = TrustedTests(assignment.cells, assignment.files, hidden=False)
         self.checks: dict[str, Check] = {}
-        self.release: Path | None = None  # a folder whose keys may save running the known mistakes
         self._symptoms: dict[str, list[Symptoms]] = {}
 
     def score(self, cell: Cell, session: Session, wrong_so_far: dict[str, Check]) -> CellScore:
@@ -112,9 +112,11 @@ class Scorer:
 
     def _known(self, cell: Cell, check: Check) -> list[Symptoms]:
         if cell.id not in self._symptoms:
-            notebook = self.release and self.release / f"{cell.notebook}.ipynb"
-            released = notebook and released_symptoms(check, self.specimens, notebook)
-            self._symptoms[cell.id] = released or symptoms(check, self.specimens)
+            found = None
+            if self.release:
+                notebook = self.release / f"{cell.notebook}.ipynb"
+                found = released_symptoms(check, self.specimens, notebook)
+            self._symptoms[cell.id] = symptoms(check, self.specimens) if found is None else found
         return self._symptoms[cell.id]
 
     def _prepared(self, cell: Cell, check: Check) -> Check:
