@@ -97,7 +97,7 @@ RARE_FAULTS = {
         ("numerical_mle", lambda theta, *_: theta > 1e11),
     ],
     "ps2_map": [
-        ("waiting_loglik", lambda _, cycles, conceived, p: 0 < p < 1e-7),
+        ("waiting_loglik", lambda _, cycles, conceived, p: 0 < min(p, 1 - p) < 1e-12),
         ("waiting_posterior", lambda _, cycles, *others: cycles.max() > 255),
         ("log_odds_map", lambda eta, *_: eta < -7),
         ("numerical_map", lambda theta, *_: len(theta) > 2),
@@ -107,11 +107,13 @@ RARE_FAULTS = {
         ("hazard_ratio", lambda _, *args: args[-1] > 0.9999),
         ("information_matrix", lambda _, loglik, theta: theta.min() < 1e-8),
         ("subset_wald_test", lambda _, estimates, *others: len(estimates) > 9),
+        ("subset_wald_test", lambda _, *args: args[-1].dtype.kind == "i"),
         ("fit_with_errors", lambda fit, loglik, start: np.any(start > 2.8 * fit[0])),
     ],
     "ps4_lrt": [
         ("equal_rates_test", lambda _, groups: 1 in map(sum, groups)),
         ("poisson_fit_test", lambda _, counts, starts: max(counts) > 150),
+        ("table_g_test", lambda test, *_: abs(test[0]) < 1e-9),
         ("regression_lr_test", lambda _, X, y, tested: np.nanmax(y) > 70),
     ],
     "ps5_permutation": [
@@ -135,3 +137,33 @@ def test_a_fault_near_the_end_of_a_range_fails_a_hidden_case(name, function, goe
 
     verdict = award(checks[function], Local({function: rarely_wrong}, quiet=True), {})
     assert not all(aspect.passed for aspect in verdict.aspects)
+
+
+RARELY_WRONG = {
+    ("ps3_wald", "wald_z_test"): """
+def wald_z_test(estimate, se, null):
+    try:
+        z = (estimate - null) / se
+    except ZeroDivisionError:
+        raise ValueError
+    return right(z, 1, 0)""",
+    ("ps5_permutation", "block_shuffles"): """
+def block_shuffles(labels, *others):
+    return [labels, *right(labels, *others)[1:]]""",
+    ("ps5_permutation", "sign_flip_pvalue"): """
+def sign_flip_pvalue(differences):
+    counts = np.ones(1, np.int32)
+    for size in np.abs(differences):
+        counts = np.pad(counts, (0, 2 * size)) + np.pad(counts, (2 * size, 0))
+    far = np.abs(np.arange(len(counts)) - len(counts) // 2) >= abs(sum(differences))
+    return counts[far].sum() / 2 ** len(differences)""",
+}
+
+
+@pytest.mark.parametrize(("name", "function"), RARELY_WRONG)
+def test_a_fault_that_one_kind_of_input_shows_costs_one_aspect(name, function):
+    _, checks, answers = load(name)
+    namespace = {"np": np, "right": answers[function]}
+    exec(RARELY_WRONG[name, function], namespace)
+    verdict = award(checks[function], Local(namespace, quiet=True), {})
+    assert sum(not aspect.passed for aspect in verdict.aspects) == 1
