@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy import optimize
 
 from courselib.checks.check import HOST
 from courselib.checks.points import award
@@ -167,3 +168,21 @@ def test_a_fault_that_one_kind_of_input_shows_costs_one_aspect(name, function):
     exec(RARELY_WRONG[name, function], namespace)
     verdict = award(checks[function], Local(namespace, quiet=True), {})
     assert sum(not aspect.passed for aspect in verdict.aspects) == 1
+
+
+def test_a_search_that_zigzags_too_few_times_along_a_ridge_loses_points():
+    check = load("ps2_map")[1]["numerical_map"]
+
+    def one_at_a_time(logpdf, log_prior, x, start):
+        theta = start.copy()
+
+        def loss(step, place):
+            theta[place] = start[place] * np.exp(step)
+            return -logpdf(x, theta).sum() - log_prior(theta)
+
+        for place in list(range(len(start))) * 40:
+            loss(optimize.fminbound(loss, -1.2, 1.2, (place,)), place)
+        return theta
+
+    failed = [t for t in check.public_trials if not t.attempt(one_at_a_time).passed]
+    assert [trial.case.hint for trial in failed] == ["The peak lies on a long, narrow ridge."]
