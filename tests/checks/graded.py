@@ -10,11 +10,12 @@ from courselib.checks.points import award
 from courselib.checks.subject import Local
 
 
-def student(cell):
-    name = f"<student {hash(cell)}>"
-    linecache.cache[name] = (len(cell), None, cell.splitlines(keepends=True), name)
+def student(*cells):
     namespace = {"np": np, "__name__": "student"}
-    exec(compile(cell, name, "exec"), namespace)
+    for cell in cells:
+        name = f"<student {hash(cell)}>"
+        linecache.cache[name] = (len(cell), None, cell.splitlines(keepends=True), name)
+        exec(compile(cell, name, "exec"), namespace)
     return Local(namespace, quiet=True)
 
 
@@ -34,3 +35,8 @@ def graded(check, cell):
     """The points, and the words for them, as the grader finds both."""
     points = award(check, student(cell), {})
     return points, review(check, student(cell), aspects=points.aspects)
+
+
+def told(check, cell):
+    """The words of the likely causes."""
+    return " ".join(cause.message for cause in review(check, student(cell)).mistakes)

@@ -1,20 +1,31 @@
 """Chooses the likely causes of a function's failures, from the surest kind to the most general."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
+
+import numpy as np
 
 from courselib.checks.cases import Input, Probe
 from courselib.checks.expected import Raised
 from courselib.checks.feedback import extent, form, relations, tails
-from courselib.checks.feedback.inspection import experiments
-from courselib.checks.feedback.inspection.search import BRIEF, GLANCE, THOROUGH, Effort, find_slip
+from courselib.checks.feedback.inspection import experiments, routes
+from courselib.checks.feedback.inspection.experiments import BREAKDOWNS
+from courselib.checks.feedback.inspection.search import (
+    BRIEF,
+    GLANCE,
+    PYTHON_ONLY,
+    THOROUGH,
+    Effort,
+    find_slip,
+)
 from courselib.checks.feedback.inspection.slips import Slip
 from courselib.checks.feedback.inspection.source import Outline
-from courselib.checks.feedback.items import Names, Place, columns, is_telling, listed
+from courselib.checks.feedback.items import Names, Place, columns, is_telling, items, listed
 from courselib.checks.feedback.known import Symptoms, recognise
 from courselib.checks.subject import Stopped, ask
-from courselib.checks.trial import TrialResult, UnderTest
+from courselib.checks.trial import Trial, TrialResult, UnderTest
 from courselib.checks.values import as_text
 from courselib.checks.verdict import Mistake
 
@@ -23,12 +34,21 @@ CHANGES_INPUT = Mistake("changes its input", "This changes the caller's data. Wo
 
 
 class Diagnosis:
-    """`results` are those of the examples, in order, and then of any other cases that failed."""
+    """`results` are those of the examples, in order, and then of any other cases that failed.
+
+    `cleared` names the notebook's functions that answer to checks of their own.
+    """
 
     def __init__(
-        self, work: UnderTest, results: Sequence[TrialResult], outline: Outline, names: Names
+        self,
+        work: UnderTest,
+        results: Sequence[TrialResult],
+        outline: Outline,
+        names: Names,
+        cleared: Collection[str] = (),
     ) -> None:
         self.work, self.results, self.outline, self.names = work, results, outline, names
+        self.cleared = sorted(cleared)
         self.failures = [result for result in results if not result.passed]
 
     def causes(self, known: Sequence[Symptoms]) -> tuple[Mistake, ...]:
@@ -58,7 +78,7 @@ class Diagnosis:
     def line_of(self, causes: Sequence[Mistake], known: Sequence[Symptoms]) -> list[str]:
         """A known mistake's words name no line, so a quick search tries to."""
         is_known = causes and causes[0] in [symptoms.mistake for symptoms in known]
-        slip = self._slip(self.failures, GLANCE) if is_known else None
+        slip = self._slip(self.failures, PYTHON_ONLY) if is_known else None
         return [slip.message] if slip and all(slip.message not in m.message for m in causes) else []
 
     def _of_refusals(self, failures: list[TrialResult], alone: bool) -> Mistake:
@@ -80,23 +100,44 @@ class Diagnosis:
         is_special = extent.is_special(first, results)
         related = [] if what else list(self._relations(fitted=not is_special).values())
         how = what or next(iter(related), None)
+        passed = [r.trial for r in results if r.passed and is_telling(r.trial.expected)]
+        experiment = cache(lambda: self._ask(experiments.experiment, first.trial, bool(passed)))
         # What a probe saw tells less than an error or a relation does.
         effort = BRIEF if how and not isinstance(first.trial.case, Probe) else THOROUGH
+        # Arithmetic that breaks down on some inputs can be dodged by edits that mend no slip.
+        if passed and _breaks_down(first) and getattr(experiment(), "name", "") in BREAKDOWNS:
+            effort = PYTHON_ONLY
         if slip := self._slip(failures, effort):
             return [_joined(how or extent.of_items(first, results, names), slip)]
         if related:
             return related
-        passes_others = any(r.passed and is_telling(r.trial.expected) for r in results)
-        if tried := self._ask(experiments.experiment, first.trial, passes_others):
+        if tried := experiment() or self._lone_exit(first, passed):
             what = _joined(what, tried)
         if what:
             return [_hinted(what, first) if is_special else what]
         if unused := listed([f"`{name}`" for name in self.outline.unused]):
             text = f"Your function never uses its argument {unused}."
             return [Mistake("ignores an argument", text)]
-        reach = extent.of_examples(failures, results, names)
-        reach = reach or extent.of_items(first, results, names)
+        if reach := extent.of_examples(failures, results, names):
+            return [reach]
+        reach = self._of_items(first)
+        if sizes := extent.of_sizes(failures, results):
+            reach = _joined(reach, sizes)
         return [reach] if reach else []
+
+    def _lone_exit(self, failure: TrialResult, passed: list[Trial]) -> Mistake | None:
+        ordinary = [trial for trial in passed if not trial.case.hint]
+        is_crash = failure.raised(Exception) and not form.is_refusal(failure.outcome)
+        if not ordinary or is_crash:
+            return None
+        return self._ask(routes.lone_exit, failure.trial, ordinary)
+
+    def _of_items(self, failure: TrialResult) -> Mistake | None:
+        reach = extent.of_items(failure, self.results, self.names)
+        place = extent.first_wrong(failure, self.results)
+        if reach and (lines := self._ask(routes.lines_of_item, failure.trial, place)):
+            return replace(reach, message=f"{reach.message} {lines.message}")
+        return reach
 
     def _relations(self, fitted: bool = True) -> dict[Place, Mistake]:
         """How each wrong item is related to the right one, where it is."""
@@ -125,10 +166,15 @@ class Diagnosis:
 
     def _ask(self, function: Any, *args: Any) -> Mistake | None:
         """Run a step beside the student's code, whose process may send back anything."""
-        match ask(self.work.subject, function, self.work.name, *args):
+        match ask(self.work.subject, function, self.work.name, self.cleared, *args):
             case [str(name), str(text), _]:
                 return Mistake(as_text(name, 80), as_text(text, 600))
         return None
+
+
+def _breaks_down(failure: TrialResult) -> bool:
+    wrong = (item.numbers for item in items(failure) if not item.passed)
+    return any(numbers is not None and not np.isfinite(numbers).all() for numbers in wrong)
 
 
 def _joined(what: Mistake | None, slip: Mistake) -> Mistake:

@@ -44,10 +44,15 @@ def of_error(result: TrialResult) -> Mistake:
     if result.raised(TypeError) and "(in the line" not in error.message:
         text = f"The function cannot be called as the statement says: {said}."
         return Mistake("takes other arguments", text)
-    if "`raise " in error.message:
+    if is_refusal(error):
         text = f"This input is valid, but your code refuses it: {said}."
         return Mistake("refuses valid input", text)
     return Mistake(f"stops with {error.kinds[0]}", f"Your code stops with {said}.")
+
+
+def is_refusal(error: Raised) -> bool:
+    """Whether the student's own code raised it."""
+    return "`raise " in error.message
 
 
 def _of_missing_error(result: TrialResult) -> Mistake:

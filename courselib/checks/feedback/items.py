@@ -81,7 +81,7 @@ def length(value: Any) -> int | None:
 
 
 def is_telling(expected: Any) -> bool:
-    """Whether it holds a number that chance would not give: sharp, and not a round one."""
+    """Whether it holds a number that chance would not give: sharp, and not round or not alone."""
     if isinstance(expected, tuple | dict):
         return any(map(is_telling, expected.values() if isinstance(expected, dict) else expected))
     if not isinstance(expected, Near):
@@ -89,7 +89,8 @@ def is_telling(expected: Any) -> bool:
     with np.errstate(all="ignore"):
         value = expected.value
         sharp = expected.high - expected.low < 5e-2 * np.abs(value)
-        return bool(np.any(sharp & (4 * value != np.round(4 * value))))
+        is_varied = value.size > 3 and len(set(value[sharp].flat)) > 2
+        return is_varied or bool(np.any(sharp & (4 * value != np.round(4 * value))))
 
 
 @dataclass(frozen=True)

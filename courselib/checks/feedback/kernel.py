@@ -12,6 +12,7 @@ import numpy as np
 
 from courselib.checks import cases
 from courselib.checks.feedback.inspection.source import definitions, own_function
+from courselib.checks.key import KEYS, packed_texts
 
 _LENT = {"case": cases.case, "probe": cases.probe, "untouched": cases.untouched, "np": np}
 _OUR_IMPORTS = re.compile(
@@ -38,6 +39,13 @@ def lend_names(namespace: dict[str, Any]) -> Callable[[], None] | None:
     theirs = {name: namespace[name] for name in (*lent, "check") if name in namespace}
     namespace.update(lent)
     return lambda: namespace.update(theirs)
+
+
+def graded_functions(namespace: dict[str, Any]) -> set[str]:
+    """From where a check's cell ran: the grader says what is asked for, and a release has keys."""
+    if asked_for := getattr(namespace, "asked_for", None):
+        return set(asked_for)
+    return set(packed_texts(namespace[KEYS])) if KEYS in namespace else set()
 
 
 def cells_run(namespace: dict[str, Any]) -> list[str]:

@@ -94,12 +94,16 @@ def relation(
     with np.errstate(all="ignore"):
         quantities = {item: _quantities(item, parameters) for item in wrong}
         others = _fitted(wrong, quantities) if fitted else ()
+        mostly = None
         for each in (*_SIMPLE, *_roundings(wrong), *others, *_of_matrices(wrong)):
             hits = _hits(each, quantities)
             if hits and _is_beyond_chance(each, hits, wrong):
-                where = "Your" if hits == wrong else "In most of the failing examples, your"
-                return Mistake(f"{name}: {each.name}", f"{where} {name} {each.words}.")
-        return _reordered(wrong, name) or _inexact(wrong, name) or _diagonal(wrong, name)
+                title, words = f"{name}: {each.name}", f"{name} {each.words}."
+                if hits == wrong:
+                    return Mistake(title, f"Your {words}")
+                mostly = mostly or Mistake(title, f"In most of the failing examples, your {words}")
+        found = mostly or _reordered(wrong, name) or _inexact(wrong, column, name)
+        return found or _diagonal(wrong, name)
 
 
 def _hits(relation: Relation, wrong: dict[Item, Quantities]) -> list[Item]:
@@ -158,7 +162,7 @@ def _roundings(wrong: Sequence[Item]) -> Iterator[Relation]:
         yield rounding("rounded to a whole number", np.round)
         yield rounding("cut down to a whole number", np.trunc)
         for places in range(1, 13):
-            if all(np.all(np.round(item.numbers, places) == item.numbers) for item in wrong):
+            if all(np.allclose(np.round(i.numbers, places), i.numbers, 1e-15, 0) for i in wrong):
                 yield rounding(f"rounded to {places} decimals", lambda r, p=places: np.round(r, p))  # type: ignore[misc]
                 break
 
@@ -180,6 +184,9 @@ def _fitted(wrong: Sequence[Item], quantities: dict[Item, Quantities]) -> Iterat
     if np.isfinite(ratio) and ratio and abs(ratio - 1) > 5e-3:  # nearer to 1 is mere inaccuracy
         words = f"is {ratio:.4g} times the right value: a constant factor is wrong"
         yield Relation("off by a constant factor", words, lambda r, _: r * ratio, 2)
+    if size := quantities[first].get("n"):
+        words = f"is {too} by {abs(gap / size):.4g} for each observation: check the constant terms"
+        yield Relation("a constant term is wrong", words, lambda r, q: r + gap / size * q["n"], 3)
     for label in quantities[first]:
         yield from _with_quantity(label)
 
@@ -230,10 +237,12 @@ def _quantities(item: Item, parameters: Sequence[str]) -> Quantities:
     return found
 
 
-def _inexact(wrong: Sequence[Item], name: str) -> Mistake | None:
+def _inexact(wrong: Sequence[Item], column: Sequence[Item], name: str) -> Mistake | None:
     errors = [np.nanmax(np.abs(item.numbers / item.expected.value - 1)) for item in wrong]
     allowed = min(np.nanmin((i.expected.high - i.expected.low) / np.abs(i.numbers)) for i in wrong)
-    if not np.all(np.array(errors) < np.clip(20 * allowed, 5e-3, 4e-2)) or len(wrong) < 2:
+    # One example may be close by chance, but not if most of the others are closer still.
+    is_usual = len(wrong) > 1 or (len(column) > 3 and not wrong[0].result.trial.case.hint)
+    if not is_usual or not np.all(np.array(errors) < np.clip(20 * allowed, 5e-3, 4e-2)):
         return None
     return Mistake(
         f"{name}: not accurate enough",

@@ -16,7 +16,7 @@ from courselib.checks.feedback import form, relations
 from courselib.checks.feedback.causes import Diagnosis
 from courselib.checks.feedback.inspection.source import Outline, outline
 from courselib.checks.feedback.items import Names, items
-from courselib.checks.feedback.kernel import why_undefined
+from courselib.checks.feedback.kernel import graded_functions, why_undefined
 from courselib.checks.feedback.known import Symptoms
 from courselib.checks.labelled import drawing, png
 from courselib.checks.rules import RuledOut, explain
@@ -95,15 +95,16 @@ def _of_function(
         return Verdict(explained)
     shape = _outline(work)
     names = Names.of(check.returns, shape.docstring)
+    cleared = (graded_functions(check._namespace) & set(shape.calls)) - earlier.keys()
     if failures:
         headline = _headline(check, len(failures), stopped)
         messages = [headline, _clearest(failures).report(check.name)]
-        diagnosis = Diagnosis(work, results, shape, names)
+        diagnosis = Diagnosis(work, results, shape, names, cleared)
         mistakes = diagnosis.causes(known)
         messages += diagnosis.line_of(mistakes, known)
     else:
         messages = [f"{check.name} passes the examples, but not every hidden case."]
-        mistakes = Diagnosis(work, [*results, *spares], shape, names).causes(())
+        mistakes = Diagnosis(work, [*results, *spares], shape, names, cleared).causes(())
     for name in shape.calls:
         if name in earlier:
             messages.append(f"This calls {name}, which fails its own check: mend that first.")

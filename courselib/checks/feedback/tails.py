@@ -9,6 +9,8 @@ from courselib.checks.feedback.form import P_VALUE
 from courselib.checks.feedback.items import Item, Names, items
 from courselib.checks.verdict import Mistake
 
+_MULTIPLES = {"root 2 times": 2**0.5, "1 / root 2 times": 2**-0.5, "twice": 2, "half": 0.5}
+
 
 def other_tail(wrong: Sequence[Item], name: str, names: Names) -> Mistake | None:
     """The wrong p-values are all one kind of tail of one other item of the answer."""
@@ -43,6 +45,10 @@ def _tails(item: Item, names: Names) -> Iterator[str]:
             f"the upper tail of the normal, at your {other}": special.ndtr(-value),
             f"both tails of the normal, at your {other}": 2 * special.ndtr(-abs(value)),
         }
+        for words, factor in _MULTIPLES.items():
+            tails[f"both tails of the normal, at {words} your {other}"] = 2 * special.ndtr(
+                -abs(factor * value)
+            )
         for words, df in freedoms.items():
             tails[f"the chi-square tail at your {other}, with {words}"] = special.chdtrc(
                 df, abs(value)

@@ -12,31 +12,36 @@ from courselib.checks.feedback.inspection.syntax import SYMBOLS, Syntax, called
 Replacement = tuple[Slip, Any, str]  # a node, and the text to put in its place
 Family = Callable[[Syntax, Any], Iterator[Replacement]]  # the changes of one sort to a node
 _REMOVALS = (Slip.EXTRA_TERM, Slip.EXTRA_STEP)
+_OF_CALLS = (Slip.ROUNDS, Slip.EXTRA_STEP, Slip.OPTION, Slip.NOT_PASSED, Slip.DROPS_REPEATS)
+_KEEPING = (ast.Assign, ast.AugAssign, ast.Return)
 _SHIFTS = (Slip.CONSTANT, Slip.OFF_BY_ONE, Slip.FACTOR, Slip.POWER, Slip.SCALE, Slip.RECIPROCAL)
 
 
 class Edit(NamedTuple):
     slip: Slip
-    line: int
+    node: Any
     code: str  # the piece to point at
     text: str  # the whole function, edited
 
 
 def edits_of(syntax: Syntax, *families: Family) -> Iterator[Edit]:
-    for family, each in product(families, syntax.nodes):
+    for family, each in product(families, syntax.suspects):
         for slip, node, new in family(syntax, each):
             if slip is not Slip.GROUPING and _bare(new) == _bare(syntax.code(node)):
                 continue
             slip = _as_seen(syntax, slip, node)
             code = _pointed_at(syntax, slip, node, new)
-            yield Edit(slip, node.lineno, code, syntax.replaced(new, [node]))
+            yield Edit(slip, node, code, syntax.replaced(new, [node]))
             # The same slip is often made wherever the same thing is written. But to take a step
             # out everywhere may only undo a change of variable, which is no slip.
             twins = syntax.twins.get(syntax.code(node), [])
             if isinstance(node, ast.Constant):  # a 0 on another line has nothing to do with it
                 twins = [twin for twin in twins if twin.lineno == node.lineno]
             if len(twins) > 1 and node is twins[0] and slip not in _REMOVALS:
-                yield Edit(slip, node.lineno, code, syntax.replaced(new, twins))
+                # The first use of a variable is often in a guard, which is not where it matters.
+                uses = (twin for twin in twins if syntax.enclosing(twin, _KEEPING))
+                shown = next(uses, node) if isinstance(node, ast.Name) else node
+                yield Edit(slip, shown, code, syntax.replaced(new, twins))
 
 
 def _as_seen(syntax: Syntax, slip: Slip, node: ast.AST) -> Slip:
@@ -44,6 +49,8 @@ def _as_seen(syntax: Syntax, slip: Slip, node: ast.AST) -> Slip:
     if syntax.is_end_of_range(node):
         return Slip.RANGE
     parent = syntax.parents.get(node)
+    if slip is Slip.CONSTANT and isinstance(parent, ast.keyword):
+        return Slip.SETTING
     if isinstance(parent, ast.Subscript):
         parent = syntax.parents.get(parent)
     is_compared = isinstance(parent, ast.Compare)
@@ -51,8 +58,12 @@ def _as_seen(syntax: Syntax, slip: Slip, node: ast.AST) -> Slip:
 
 
 def _pointed_at(syntax: Syntax, slip: Slip, node: Any, new: str) -> str:
-    if slip in (Slip.ROUNDS, Slip.EXTRA_STEP, Slip.OPTION) and isinstance(node, ast.Call):
+    if slip in _OF_CALLS and isinstance(node, ast.Call):
         return called(node) or syntax.code(node)
+    if slip is Slip.SETTING:
+        return syntax.code(syntax.parents[node])
+    if slip is Slip.FUNCTION and len(syntax.code(node)) > 25:
+        return called(syntax.parents[node])
     if slip is Slip.OVERWRITES:
         return syntax.code(node.targets[0])
     if slip is Slip.EXTRA_TERM:

@@ -1,7 +1,8 @@
 """Causes that are found by running the student's code again, beside it, under other conditions."""
 
+import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ from courselib.checks.cases import Call, unchanged, unpack
 from courselib.checks.expected import Raised
 from courselib.checks.feedback.inspection.replay import OutOfSteps, Replay, unseen
 from courselib.checks.feedback.inspection.source import definitions
-from courselib.checks.feedback.items import items
+from courselib.checks.feedback.items import is_telling, items
 from courselib.checks.trial import Trial, TrialResult
 from courselib.checks.values import as_numbers, show
 from courselib.checks.verdict import Mistake
@@ -29,12 +30,17 @@ _ARITHMETIC = {
     "invalid value": ("undefined arithmetic", "this gives NaN, as 0 times infinity does"),
 }
 
+# These come of a right formula on an awkward input. The others often come of a wrong value.
+BREAKDOWNS = ("overflow", "underflow", "zero over zero", "undefined arithmetic")
 
-def changes_input(namespace: dict[str, Any], name: str, trial: Trial) -> Mistake | None:
+
+def changes_input(
+    namespace: dict[str, Any], name: str, cleared: Collection[str], trial: Trial
+) -> Mistake | None:
     """Which argument is changed, and by which line."""
     if not (parts := definitions(namespace, name)) or not isinstance(trial.case, Call):
         return None
-    replay, found = Replay(namespace, parts), []
+    replay, found = Replay(namespace, parts, cleared), []
     before, (args, kwargs) = unpack(trial.case.packed), unpack(trial.case.packed)
 
     def look(_: object) -> None:
@@ -50,19 +56,23 @@ def changes_input(namespace: dict[str, Any], name: str, trial: Trial) -> Mistake
 
 
 def experiment(
-    namespace: dict[str, Any], name: str, trial: Trial, passes_others: bool
+    namespace: dict[str, Any],
+    name: str,
+    cleared: Collection[str],
+    trial: Trial,
+    passes_others: bool,
 ) -> Mistake | None:
     """The first experiment that accounts for this failing trial."""
     if not (parts := definitions(namespace, name)):
         return None
-    replay = Replay(namespace, parts)
+    replay = Replay(namespace, parts, cleared)
     with unseen():
         result = replay.attempt(trial, MOST_STEPS)
         if result.raised(OutOfSteps):
             return None
         found = _remembers(replay, result)
         found = found or (_input_type(replay, result) if passes_others else None)
-        return found or _arithmetic(replay, result)
+        return found or _arithmetic(replay, result) or _pinned(replay, result)
 
 
 def _remembers(replay: Replay, result: TrialResult) -> Mistake | None:
@@ -80,7 +90,10 @@ def _remembers(replay: Replay, result: TrialResult) -> Mistake | None:
 
 def _input_type(replay: Replay, result: TrialResult) -> Mistake | None:
     case = result.trial.case
-    if not isinstance(case, Call):
+    # Code that breaks down on other data may well give 0 or infinity by chance.
+    if not isinstance(case, Call) or not (
+        result.raised(Exception) or is_telling(result.trial.expected)
+    ):
         return None
     for convert, name, text in _CONVERSIONS:
         given, converted = case.values, [convert(value) for value in case.values]
@@ -148,4 +161,20 @@ def _arithmetic(replay: Replay, result: TrialResult) -> Mistake | None:
         for pattern, (name, words) in _ARITHMETIC.items():
             if re.match(pattern, error.message):
                 return Mistake(name, f"Look at {replay.where()}: on this input, {words}.")
+    return None
+
+
+def _pinned(replay: Replay, result: TrialResult) -> Mistake | None:
+    """The answer is a number that stands in the code, as the end of a search's range does."""
+    wrong = next((item for item in items(result) if not item.passed), None)
+    if not wrong or not wrong.is_finite or np.size(wrong.numbers) != 1:
+        return None
+    size = abs(wrong.numbers.item())
+    for part in replay.suspects if not np.isclose(size, (0, 0.5, 1, 2), atol=0).any() else ():
+        for node in ast.walk(part.tree):
+            match node:
+                case ast.Constant(int(number) | float(number)) if abs(number - size) < 1e-6 * size:
+                    where = part.quote(node.lineno, replay.parts[0])
+                    held = f"the answer is held at {show(wrong.numbers, 4)}"
+                    return Mistake("held at a limit", f"Look at {where}: on this input, {held}.")
     return None

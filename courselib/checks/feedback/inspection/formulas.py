@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any
@@ -11,6 +12,8 @@ from courselib.checks.feedback.inspection.slips import Slip
 from courselib.checks.feedback.inspection.syntax import NUMPY, SYMBOLS, Kind, Syntax, called
 
 _OTHER_OPERATORS = {"+": "-", "-": "+", "*": "/@", "/": "*", "@": "*"}
+_ASSOCIATIVE = ("++", "+-", "**", "*/", "@@")  # pairs of operators that need no brackets
+_SYMMETRIC = ("min", "max", "minimum", "maximum", "logaddexp", "isclose", "range", "zip")
 # Functions that are taken for one another.
 _CONFUSED = (
     *("sum mean", "mean median", "min max", "minimum maximum", "argmin argmax", "var std"),
@@ -21,19 +24,9 @@ _CONFUSED = (
 _MEANT = {
     **{"log10": "log", "log2": "log", "pdf": "logpdf sf", "pmf": "logpmf sf", "prod": "sum"},
     **{"gamma": "gammaln", "gammaln": "digamma", "max": "sum", "cdf": "ppf"},
-    "combinations_with_replacement": "combinations",
+    **{"combinations_with_replacement": "combinations", "pinv": "inv", "permutation": "permuted"},
 }
-_OPTIONS = {
-    **dict.fromkeys(("var", "std", "cov"), ("ddof=1",)),
-    **dict.fromkeys(("sum", "mean", "any", "all", "delete", "permuted"), ("axis=0", "axis=1")),
-    **dict.fromkeys(("array", "asarray", "zeros_like", "empty_like"), ("dtype=float",)),
-    "chi2_contingency": ("correction=False", "lambda_=0"),
-    "choice": ("replace=False",),
-    "searchsorted": ("side='right'",),
-    "digitize": ("right=True",),
-    "isclose": ("atol=0",),
-    "fit": ("floc=0",),
-}
+_TAKE_AN_AXIS = ("sum", "mean", "any", "all", "delete", "permuted")
 _EXP = NUMPY + ".exp({})"
 _TAKE_SIZES = {"arange", "linspace", "zeros", "ones", "empty", "full", "eye", "repeat", "bincount"}
 # Steps that are left out: the commonest, others of a whole value, and those of any part of one.
@@ -60,18 +53,19 @@ _INNER_STEPS = (
 
 def edits(syntax: Syntax) -> Iterator[Edit]:
     """In the order of their chance to be the one."""
-    yield from edits_of(syntax, _operators, _orders, _constants, _calls, _extra_terms, _counts)
+    yield from edits_of(syntax, _operators, _orders, _constants, _functions, _calls)
+    yield from edits_of(syntax, _extra_terms, _counts, _arguments, _late_logs)
     yield from edits_of(syntax, _steps(_COMMON_STEPS), _variables, _removals, _single_terms)
     yield from edits_of(syntax, _steps(_LAST_STEPS), _steps(_INNER_STEPS, whole=False))
 
 
 def edits_for_special_cases(syntax: Syntax) -> Iterator[Edit]:
     """Of the slips that ordinary input may never show."""
-    return edits_of(syntax, _limits, _counts, _variables, _removals)
+    return edits_of(syntax, _limits, _functions, _counts, _variables, _removals)
 
 
 def _limits(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
-    if not isinstance(syntax.parents[node], ast.BinOp):
+    if not isinstance(syntax.parents[node], ast.BinOp | ast.Subscript):
         yield from _constants(syntax, node)
 
 
@@ -88,8 +82,9 @@ def _operators(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
             a, b = f"({code(left)})", f"({code(right)})"
             yield from ((Slip.GROUPING, node, text) for text in _regroupings(syntax, node))
             for other in _OTHER_OPERATORS.get(symbol, ""):
-                slip = Slip.SIGN if other in "+-" else Slip.OPERATOR
-                yield slip, node, f"{a} {other} {b}"
+                if other != "@" or not (syntax.is_number(left) or syntax.is_number(right)):
+                    slip = Slip.SIGN if other in "+-" else Slip.OPERATOR
+                    yield slip, node, f"{a} {other} {b}"
             if symbol in ("*", "**") and b == "(2)":
                 yield Slip.OPERATOR, node, f"{a} {'**' if symbol == '*' else '*'} 2"
 
@@ -102,15 +97,20 @@ def _regroupings(syntax: Syntax, node: ast.BinOp) -> Iterator[str]:
     left, outer, right = parts(node)
     if isinstance(node.left, ast.BinOp):
         a, inner, b = parts(node.left)
-        yield f"{a} {inner} ({b} {outer} {right})" if inner != "**" else f"{a} {outer} {right}"
+        if inner + outer not in _ASSOCIATIVE:
+            yield f"{a} {inner} ({b} {outer} {right})" if inner != "**" else f"{a} {outer} {right}"
     if isinstance(node.right, ast.BinOp) and outer != "**":
         a, inner, b = parts(node.right)
-        yield f"({left} {outer} {a}) {inner} {b}"
+        if outer + inner not in _ASSOCIATIVE:
+            yield f"({left} {outer} {a}) {inner} {b}"
     for call, template in ((node.left, "{0} {1} {3}"), (node.right, "{2} {1} {0}")):
         match call:
             case ast.Call(function, [argument], []) if called(call) != "len":
                 inside = template.format(f"({syntax.code(argument)})", outer, left, right)
                 yield f"{syntax.code(function)}({inside})"
+            case ast.Call(function, [value, ast.Constant() as limit], []):
+                inside = template.format(f"({syntax.code(value)})", outer, left, right)
+                yield f"{syntax.code(function)}({inside}, {syntax.code(limit)})"
 
 
 def _orders(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
@@ -120,6 +120,8 @@ def _orders(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
             slip = Slip.SIGN if isinstance(op, ast.Sub) else Slip.RECIPROCAL
             yield slip, node, f"({code(right)}) {SYMBOLS[type(op)]} ({code(left)})"
         case ast.Call(args=parts) | ast.Tuple(parts) | ast.List(parts) if len(parts) < 6:
+            if called(node) in _SYMMETRIC:
+                return
             start, end = syntax.span(node)
             for first, second in combinations(parts, 2):
                 (a, b), (c, d), text = syntax.span(first), syntax.span(second), syntax.bytes
@@ -138,17 +140,19 @@ def _constants(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     if isinstance(value, int | float | str) and value not in (0, 1, 2):
         fitting = syntax.of_kind({Kind.of(value)}, node)
         yield from ((Slip.FIXED, node, name) for name in fitting if name in syntax.parameters)
-    if isinstance(value, int | float):
-        others = [value - 1, value + 1, 2 * value, value / 2]
+    if isinstance(value, int | float) and not 0 < value < 1e-3:  # see `language._conditions`
+        others = [value - 1, value + 1]
+        if not isinstance(parent, ast.Subscript) and getattr(parent, "arg", "") != "axis":
+            others += [2 * value, value / 2]
         if isinstance(parent, ast.BinOp) and parent.right is node:  # see `_extra_terms`
             idle = 0 if isinstance(parent.op, ast.Add | ast.Sub) else 1
             others = [other for other in others if other != idle]
-        others += [10 * value] if value >= 10 else []  # a limit that is far too low
+        others += [10 * value] if 10 <= value <= 10_000 else []  # a limit that is far too low
         others += [c for c in (math.pi, math.e) if abs(value - c) < 0.03]
         yield from ((Slip.CONSTANT, node, repr(other)) for other in dict.fromkeys(others))
 
 
-def _calls(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
+def _functions(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     if not isinstance(node, ast.Call):
         return
     code, name, function = syntax.code, called(node), node.func
@@ -156,12 +160,30 @@ def _calls(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     stem = f"{NUMPY}." if is_bare else code(function).removesuffix(name)
     alike = [pair for pair in _CONFUSED if name in pair.split()]
     for other in " ".join([*alike, _MEANT.get(name, "")]).split():
-        yield Slip.FUNCTION, function, stem + other
+        if other != name:
+            yield Slip.FUNCTION, function, stem + other
+
+
+def _arguments(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
+    """A variance is passed for a standard deviation, or the other way round."""
+    call = syntax.parents[node]
+    is_later = isinstance(call, ast.keyword) or (
+        isinstance(call, ast.Call) and node in call.args[1:]
+    )
+    if is_later and isinstance(node, ast.Name) and Kind.NUMBER in syntax.kinds.get(node.id, ()):
+        yield Slip.POWER, node, f"{node.id} ** 0.5"
+
+
+def _calls(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
+    if not isinstance(node, ast.Call):
+        return
+    code, name, function = syntax.code, called(node), node.func
     for argument in node.args[:1]:
         if isinstance(argument, ast.Name) and Kind.NUMBER in syntax.kinds.get(argument.id, ()):
             yield Slip.ABSOLUTE, argument, f"abs({argument.id})"
     arguments = [code(argument) for argument in (*node.args, *node.keywords)]
-    variants = [[*arguments, option] for option in _OPTIONS.get(name, ())]
+    lacks_axis = name in _TAKE_AN_AXIS and not node.keywords and syntax.has_tables
+    variants = [[*arguments, f"axis={axis}"] for axis in (0, 1) if lacks_axis]
     for place, keyword in enumerate(node.keywords, start=len(node.args)):
         variants.append(arguments[:place] + arguments[place + 1 :])
         if keyword.arg == "loc":
@@ -188,7 +210,7 @@ def _extra_terms(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
 def _counts(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     is_size = isinstance(node, ast.Attribute) and node.attr == "size"
     if is_size or (isinstance(node, ast.Call) and called(node) in ("len", "sum")):
-        for name in syntax.of_kind({Kind.DATA}, node):
+        for name in syntax.of_kind({Kind.DATA, Kind.TABLE}, node):
             if name in syntax.parameters:
                 yield Slip.COUNT, node, f"len({name})"
                 yield Slip.COUNT, node, f"{NUMPY}.sum({name})"
@@ -198,14 +220,34 @@ def _counts(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
 def _single_terms(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     match node, syntax.parents[node]:
         case ast.BinOp(op=ast.Mult()) | ast.Call(), ast.BinOp(op=ast.Add() | ast.Sub()):
-            for data in [p for p in syntax.parameters if Kind.DATA in syntax.kinds.get(p, ())][:1]:
-                yield Slip.ONCE, node, f"len({data}) * ({syntax.code(node)})"
+            pass
+        case ast.BinOp() | ast.Call(), ast.Assign([ast.Name(total)]) if not syntax.is_set_once(
+            total
+        ):
+            pass
+        case _:
+            return
+    for data in [p for p in syntax.parameters if Kind.DATA in syntax.kinds.get(p, ())][:1]:
+        yield Slip.ONCE, node, f"len({data}) * ({syntax.code(node)})"
+
+
+def _late_logs(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
+    """The log is taken of a summary, and not of each value."""
+    match node:
+        case ast.Call(_, [ast.BinOp() | ast.Call() as summary], []) if called(node) == "log":
+            data = "|".join(syntax.of_kind({Kind.DATA}, node))
+            if data and syntax.is_number(summary):
+                yield (
+                    Slip.LATE_LOG,
+                    node,
+                    re.sub(rf"\b({data})\b", rf"{NUMPY}.log(\1)", syntax.code(summary)),
+                )
 
 
 def _variables(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
     match node:
         case ast.Name(name, ast.Load()) if syntax.is_value(node):
-            others = syntax.of_kind(syntax.kinds.get(name, set()), node)
+            others = syntax.of_kind(syntax.kinds.get(name, set()) - {Kind.OTHER}, node)
             yield from ((Slip.VARIABLE, node, other) for other in others)
         case ast.Attribute(value, "fun"):
             yield Slip.VARIABLE, node, f"{syntax.code(value)}.x"
@@ -222,6 +264,8 @@ def _removals(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
             yield from ((Slip.EXTRA_STEP, node, code(each)) for each in arguments[:2])
         case ast.Call(ast.Attribute(value)) | ast.Subscript(value) | ast.Attribute(value, "T"):
             yield Slip.EXTRA_STEP, node, code(value)
+        case ast.Assign([ast.Name(name)]) if syntax.is_set_once(name):
+            pass
         case ast.Assign() | ast.AugAssign() | ast.Expr(ast.Call()) | ast.If(orelse=[]):
             yield Slip.EXTRA_LINE, node, "pass"
 
@@ -230,10 +274,21 @@ def _steps(steps: Sequence[tuple[Slip, str]], whole: bool = True) -> Family:
     def changes(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
         if syntax.is_value(node) and (syntax.is_whole(node) or not whole):
             for slip, step in steps:
-                if step != _EXP or not _may_become_a_size(syntax, node):
+                if _may_lack(syntax, node, slip, step):
                     yield slip, node, step.format(f"({syntax.code(node)})")
 
     return changes
+
+
+def _may_lack(syntax: Syntax, node: ast.AST, slip: Slip, step: str) -> bool:
+    match slip:
+        case Slip.ABSOLUTE:
+            return syntax.is_whole(node) or isinstance(getattr(node, "op", None), ast.Sub)
+        case Slip.SUM:
+            return not syntax.is_number(node) and not isinstance(node, ast.Name)
+        case Slip.OFF_BY_ONE:
+            return isinstance(node, ast.Name | ast.Subscript) or syntax.is_number(node)
+    return step != _EXP or not _may_become_a_size(syntax, node)
 
 
 def _may_become_a_size(syntax: Syntax, node: Any) -> bool:

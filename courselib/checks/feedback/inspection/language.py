@@ -1,23 +1,43 @@
 """Edits that undo a slip in the use of Python, or in a condition. There are few to try."""
 
 import ast
+import inspect
 from collections.abc import Iterator
+from types import FunctionType
+from typing import Any
 
 from courselib.checks.feedback.inspection.edits import Edit, Replacement, edits_of
 from courselib.checks.feedback.inspection.slips import Slip
-from courselib.checks.feedback.inspection.syntax import NUMPY, SYMBOLS, Syntax, called
+from courselib.checks.feedback.inspection.syntax import (
+    NUMPY,
+    SYMBOLS,
+    Kind,
+    Syntax,
+    called,
+    names_in,
+)
 
 _OTHER_COMPARISONS = {"<": "<= >", "<=": "< >= ==", "==": "!= <= >="}
 _OTHER_COMPARISONS |= {">": ">= <", ">=": "> <= ==", "!=": "=="}
 _ROUNDING = {"round", "around", "int", "floor", "ceil", "rint", "trunc"}
+# Options whose defaults catch people out.
+_OPTIONS = {
+    **dict.fromkeys(("var", "std", "cov"), ("ddof=1",)),
+    **dict.fromkeys(("array", "asarray", "zeros_like", "empty_like"), ("dtype=float",)),
+    "chi2_contingency": ("correction=False", "lambda_=0"),
+    "choice": ("replace=False",),
+    "searchsorted": ("side='right'",),
+    "digitize": ("right=True",),
+    "fit": ("floc=0",),
+}
 _LOOPS = (ast.For, ast.While)
 
 
 def edits(syntax: Syntax) -> Iterator[Edit]:
-    for node in syntax.nodes:
+    for node in syntax.suspects:
         if isinstance(node, ast.stmt):
             yield from _moves(syntax, node)
-    yield from edits_of(syntax, _misuses, _conditions)
+    yield from edits_of(syntax, _losses, _not_passed, _misuses, _conditions, _defaults)
 
 
 def _moves(syntax: Syntax, node: ast.stmt) -> Iterator[Edit]:
@@ -44,7 +64,7 @@ def _indented(syntax: Syntax, slip: Slip, node: ast.stmt, column: int) -> Edit:
     lines = syntax.text.split("\n")
     for number in range(node.lineno - 1, node.end_lineno or node.lineno):
         lines[number] = " " * column + lines[number].removeprefix(" " * node.col_offset)
-    return Edit(slip, node.lineno, "", "\n".join(lines))
+    return Edit(slip, node, "", "\n".join(lines))
 
 
 def _misuses(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
@@ -65,7 +85,8 @@ def _misuses(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
         case ast.Break() | ast.Return() | ast.Raise() if syntax.enclosing(node, _LOOPS):
             yield Slip.STOPS_EARLY, node, "continue"
         case ast.Assign([ast.Name(name)], value) if syntax.enclosing(node, _LOOPS):
-            yield Slip.OVERWRITES, node, f"{name} = {name} + ({code(value)})"
+            if not syntax.is_set_once(name):
+                yield Slip.OVERWRITES, node, f"{name} = {name} + ({code(value)})"
         case ast.Assign([ast.Subscript(table, key) as at], value) if syntax.enclosing(node, _LOOPS):
             for old in (code(at), f"{code(table)}.get(({code(key)}), 0)"):
                 yield Slip.OVERWRITES, node, f"{code(at)} = {old} + ({code(value)})"
@@ -82,10 +103,11 @@ def _misuses(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
         case ast.Compare(left, [ast.Eq() | ast.LtE()], [ast.Constant(0)]):
             yield Slip.EXACT_ZERO, left, f"0 if abs({code(left)}) < 1e-25 else {code(left)}"
         case ast.Subscript(_, ast.Name() as mask) | ast.UnaryOp(ast.Invert(), ast.Name() as mask):
-            yield Slip.MASK, mask, f"{NUMPY}.asarray({code(mask)}) != 0"
+            if Kind.DATA in syntax.kinds.get(mask.id, ()):
+                yield Slip.MASK, mask, f"{NUMPY}.asarray({code(mask)}) != 0"
         case ast.BinOp(ast.List([ast.List() | ast.BinOp(ast.List()) as row]), ast.Mult(), count):
             yield Slip.SHARED_ROWS, node, f"[{code(row)} for _ in range({code(count)})]"
-        case ast.BinOp(ast.Constant(1), ast.Div(), matrix):
+        case ast.BinOp(ast.Constant(1), ast.Div(), matrix) if not syntax.is_number(matrix):
             yield Slip.ELEMENTWISE, node, f"{NUMPY}.linalg.inv({code(matrix)})"
         case ast.For(iter=ast.Name() as values):
             yield Slip.REPEATS, values, f"dict.fromkeys({code(values)})"
@@ -96,10 +118,50 @@ def _misuses(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
             yield Slip.NO_RETURN, node, f"return {code(value)}"
         case ast.Expr(value) if not isinstance(value, ast.Constant):
             yield Slip.NO_RETURN, node, f"return {code(value)}"
-            for name in (each.id for each in ast.walk(value) if isinstance(each, ast.Name)):
+            for name in sorted(names_in(value) & syntax.kinds.keys()):
                 yield Slip.DISCARDED, node, f"{name} = {code(value)}"
         case ast.Assign([ast.Name() as target]) if node is syntax.parents[node].body[-1]:
             yield Slip.NO_RETURN, node, f"{code(node)}; return {target.id}"
+
+
+def _losses(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
+    """Of values that are dropped without a word."""
+    code, name = syntax.code, called(node)
+    match node:
+        case ast.SetComp() | ast.Set():
+            yield Slip.DROPS_REPEATS, node, f"[{code(node)[1:-1]}]"
+        case ast.Call(_, [values], []) if name in ("set", "unique"):
+            yield (
+                Slip.DROPS_REPEATS,
+                node,
+                f"{NUMPY}.sort({code(values)})" if name == "unique" else f"list({code(values)})",
+            )
+        case ast.Call(_, [_, _, *_] as arguments, []) if name == "zip":
+            given = ", ".join(map(code, arguments))
+            yield Slip.ZIP, node, f"__import__('itertools').zip_longest({given}, fillvalue=0)"
+        case ast.Call(_, [values, *key], keywords) if name == "groupby":
+            keys = [*map(code, key), *(code(each.value) for each in keywords), "None"]
+            yield Slip.GROUPBY, values, f"sorted({code(values)}, key={keys[0]})"
+
+
+def _defaults(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
+    for option in _OPTIONS.get(called(node), ()):
+        yield Slip.OPTION, node, _with_option(syntax, node, option)
+
+
+def _not_passed(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
+    """What this function is given, and the one that it calls could take by the same name."""
+    function = syntax.namespace.get(called(node))
+    if isinstance(node, ast.Call) and isinstance(function, FunctionType) and function.__defaults__:
+        named = [keyword.arg for keyword in node.keywords]
+        for name in list(inspect.signature(function).parameters)[len(node.args) :]:
+            if name in syntax.parameters and name not in named:
+                yield Slip.NOT_PASSED, node, _with_option(syntax, node, f"{name}={name}")
+
+
+def _with_option(syntax: Syntax, call: Any, option: str) -> str:
+    given = [*map(syntax.code, (*call.args, *call.keywords)), option]
+    return f"{syntax.code(call.func)}({', '.join(given)})"
 
 
 def _conditions(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
@@ -123,6 +185,11 @@ def _conditions(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
             yield Slip.LOGIC, node, code(node).replace(code(function), other, 1)
         case ast.Call(_, [left, right, *_]) if called(node) in ("isclose", "allclose"):
             yield Slip.TOLERANCE, node, f"{NUMPY}.all(({code(left)}) == ({code(right)}))"
+            sides = f"{code(left)}, {code(right)}"
+            for relative in ("1e-12", "1e-7"):
+                yield Slip.TOLERANCE, node, f"{NUMPY}.{called(node)}({sides}, {relative}, atol=0)"
+        case ast.Constant(0) if type(node.value) is not bool and syntax.is_record(node):
+            yield from ((Slip.START, node, f"{sign}{NUMPY}.inf") for sign in "-+")
         case ast.Constant(float(number)) if 0 < number < 1e-3:
             yield from ((Slip.SMALL_NUMBER, node, other) for other in ("0", "1e-13", "1e-7"))
         case ast.Constant(bool(value)):

@@ -6,7 +6,7 @@ A count, unlike a clock, stops the same code at the same place on every machine.
 import io
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any
@@ -22,7 +22,7 @@ from courselib.checks.trial import Trial, TrialResult
 
 MAX_STEPS = 200_000  # of one trial: the lines of the student's, and the calls of any Python code
 STEPS_OF_A_PROBE = 1000  # its work round the function, which is not traced
-NUMBERS_IN_A_STEP = 200  # NumPy's work is not traced either, but shows in the arrays that it makes
+NUMBERS_IN_A_STEP = 50  # NumPy's work is not traced either, but shows in the arrays that it makes
 
 
 class OutOfSteps(BaseException):
@@ -30,14 +30,21 @@ class OutOfSteps(BaseException):
 
 
 class Replay:
-    def __init__(self, namespace: dict[str, Any], parts: Sequence[Definition]) -> None:
+    """`parts` begins with the function under test. Those named in `cleared` are never blamed."""
+
+    def __init__(
+        self, namespace: dict[str, Any], parts: Sequence[Definition], cleared: Collection[str] = ()
+    ) -> None:
         self.parts = list(parts)
+        self.suspects = [p for p in parts if p.name not in cleared or p.cell == parts[0].cell]
         self.names = {**namespace, NUMPY: np}
         self.steps = 0
         self.optimises = False  # whether a call went into scipy.optimize
         self.on_line: Callable[[FrameType], None] | None = None  # called between two lines
         self._by_file = {_file(part.name): part for part in parts}
+        self._suspect_files = {_file(part.name) for part in self.suspects}
         self._last_line = _file(parts[0].name), 1
+        self._last_error: object = None
         self._stop_at = 0
         for part in parts:
             self.define(part.name, part.text)
@@ -85,7 +92,8 @@ class Replay:
         result = self.attempt(trial, limit)
         self.on_line = None
         raises = isinstance(trial.expected, Raised)
-        return result, {self._by_file[file]: Run(lines[file], kinds, raises) for file in lines}
+        ran = [part for part in self.suspects if _file(part.name) in lines]
+        return result, {part: Run(lines[_file(part.name)], kinds, raises) for part in ran}
 
     def traced(self, limit: int = MAX_STEPS) -> Function:
         """The function under test, whose calls may take so many steps between them."""
@@ -104,9 +112,12 @@ class Replay:
         return call
 
     def where(self) -> str:
-        """The line that ran last."""
+        """The line that ran last, or that an error came from."""
         file, line = self._last_line
-        return self._by_file[file].quote(line, self.parts[0].name)
+        return self._by_file[file].quote(line, self.parts[0])
+
+    def part_in(self, frame: FrameType) -> Definition | None:
+        return self._by_file.get(frame.f_code.co_filename)
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
         self.steps += 1
@@ -125,9 +136,14 @@ class Replay:
             raise OutOfSteps
         if self.on_line:
             self.on_line(frame)
+        file = frame.f_code.co_filename
         if event == "line":
-            self._last_line = frame.f_code.co_filename, frame.f_lineno
-        elif event == "return" and frame.f_code.co_name in self.names:
+            if file in self._suspect_files:
+                self._last_line = file, frame.f_lineno
+        elif event == "exception":
+            if file in self._suspect_files and argument[1] is not self._last_error:
+                self._last_line, self._last_error = (file, frame.f_lineno), argument[1]
+        elif frame.f_code.co_name in self.names:
             arrays = (value for value in frame.f_locals.values() if isinstance(value, np.ndarray))
             self.steps += sum(array.size for array in arrays) // NUMBERS_IN_A_STEP
         return self._on_line

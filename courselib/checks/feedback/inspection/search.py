@@ -3,17 +3,19 @@
 It runs beside their code and needs no solution, so it can give none away.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+import ast
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from courselib.checks.feedback.inspection import formulas, language
+from courselib.checks.feedback.inspection import flow, formulas, language, luck
 from courselib.checks.feedback.inspection.edits import Edit
 from courselib.checks.feedback.inspection.replay import OutOfSteps, Replay, unseen
+from courselib.checks.feedback.inspection.slips import Slip
+from courselib.checks.feedback.inspection.solvers import Optimisers
 from courselib.checks.feedback.inspection.source import Definition, definitions
-from courselib.checks.feedback.inspection.syntax import Syntax
+from courselib.checks.feedback.inspection.syntax import Syntax, names_in
 from courselib.checks.feedback.items import is_telling
-from courselib.checks.trial import Trial
+from courselib.checks.trial import Trial, TrialResult
 from courselib.checks.verdict import Mistake
 
 
@@ -25,20 +27,28 @@ class Effort(NamedTuple):
     # Whether an edit of a formula may leave a special case failing. Many such edits only make up
     # for a slip elsewhere, so they are worth the risk only where nothing else can be said.
     in_part: bool = False
+    formulas: bool = True  # whether they are edited at all
 
 
-THOROUGH = Effort(200, 70_000, in_part=True)  # for a failure that nothing else explains
-BRIEF = Effort(130, 15_000)  # for the line of a fault that is already put in words
-GLANCE = Effort(50, 4_000)  # for the line of a known mistake
+THOROUGH = Effort(130, 40_000, in_part=True)  # for a failure that nothing else explains
+BRIEF = Effort(70, 10_000)  # for the line of a fault that is already put in words
+GLANCE = Effort(30, 3_000)  # for the line of a guard that fails
+PYTHON_ONLY = Effort(10, 600, formulas=False)  # where a formula is known or not to blame
+PAST_LUCK = 2  # ordinary examples with telling answers, that one edit mends
 COSTLY = 300  # steps of a trial, past which a cheaper one is worth looking for
 
 
-Candidates = Iterator[tuple[Definition, Edit]]
+class Finding(NamedTuple):
+    slip: Slip
+    part: Definition
+    line: int
+    code: str
 
 
 def find_slip(
     namespace: dict[str, Any],
     name: str,
+    cleared: Collection[str],
     failing: Sequence[Trial],
     passing: Sequence[Trial],
     effort: Effort,
@@ -46,84 +56,141 @@ def find_slip(
     """Points to an edit that mends the failing trials and spoils no passing one."""
     if not (parts := definitions(namespace, name)):
         return None
-    with unseen():
-        found = _Search(Replay(namespace, parts), list(failing), passing, effort).run()
+    search = _Search(Replay(namespace, parts, cleared), failing, passing, effort)
+    with unseen(), search.optimisers.intercepted():
+        found = search.run()
     if not found:
         return None
-    part, (slip, line, code, _) = found
-    return Mistake(slip.title, f"Look at {part.quote(line, name)}: {slip.advice(code)}.")
+    slip, part, line, code = found
+    return Mistake(slip.title, f"Look at {part.quote(line, parts[0])}: {slip.advice(code)}.")
 
 
-@dataclass
 class _Search:
-    replay: Replay
-    failing: list[Trial]  # each edit meets the first, which rejects nearly all of them
-    passing: Sequence[Trial]
-    effort: Effort
-    limit: int = 0  # on the steps of that attempt
-    tried: set[str] = field(default_factory=set)
+    def __init__(
+        self, replay: Replay, failing: Sequence[Trial], passing: Sequence[Trial], effort: Effort
+    ) -> None:
+        self.replay, self.passing, self.effort = replay, passing, effort
+        self.failing = list(failing)  # each edit meets the first, which rejects nearly all of them
+        self.optimisers = Optimisers(replay)
+        self.read: list[Syntax] = []
+        self.tried: set[str] = set()
+        self.budget = effort.steps
+        self.limit = 0  # on the steps of that attempt
 
-    def run(self) -> tuple[Definition, Edit] | None:
+    def run(self) -> Finding | None:
         replay = self.replay
-        result, runs = replay.observe(self.failing[0], self.effort.steps)
-        if result.passed or result.raised(OutOfSteps):
+        with self.optimisers.recording():
+            result, runs = replay.observe(self.failing[0], 2 * self.effort.steps)
+        if result.passed:  # so it failed through what earlier calls left behind
+            return next((found for part in runs for found in _mutable_defaults(part)), None)
+        if result.raised(OutOfSteps):
             return None
         # A right version costs much what this one does, unless this one gave up early.
         cost, crashed = replay.steps, result.raised(Exception)
-        self.limit = 3 * cost + (10_000 if crashed else 1000)
-        read = [(part, Syntax(part.text, run, replay.names)) for part, run in runs.items()]
+        self.limit = 2 * cost + (10_000 if crashed else 1000)
+        self.budget += cost
+        main = replay.parts[0]
+        sources = flow.sources(main.tree, runs[main].lines, result) if main in runs else None
+        self.read = [Syntax(part, run, replay.names) for part, run in runs.items()]
+        if sources:
+            self._narrow_to([*sources.statements, sources.item])
+        short = self.optimisers.take_aim(result, self.limit) if self.effort.formulas else None
 
-        def candidates(edits: Callable[[Syntax], Iterator[Edit]]) -> Candidates:
-            return ((part, edit) for part, syntax in read for edit in edits(syntax))
-
-        if found := self._repair(candidates(language.edits), in_part=True):
+        if found := self._repair(language.edits, in_part=True):
             return found
+        if short and short.part in runs:
+            slip = Slip.AT_BOUND if short.ends_on_a_bound else Slip.FALLS_SHORT
+            return Finding(slip, short.part, short.line, short.solver.__name__)
         # Where an optimiser is right on some examples, almost any edit may nudge it on the others.
-        if replay.optimises and _count_telling(self.passing) >= 2 and not crashed:
+        is_nudged = replay.optimises and not self.optimisers.aim
+        if not self.effort.formulas or (
+            is_nudged and _count_telling(self.passing) >= 2 and not crashed
+        ):
             return None
-        if cost > COSTLY and not crashed and replay.steps < self.effort.steps:
+        if cost > COSTLY and not crashed and not self.optimisers.problems:
             self._put_cheapest_first(cost)
         # A formula that is right on ordinary input has edits that mend a special case by luck.
         is_rare = all(t.case.hint for t in self.failing) and _count_telling(self.failing) < 2
+        if sources:
+            self._narrow_to([*sources.own, sources.item])
         edits = formulas.edits_for_special_cases if is_rare else formulas.edits
-        return self._repair(candidates(edits), self.effort.in_part)
+        return self._repair(edits, self.effort.in_part)
+
+    def _narrow_to(self, pieces: Sequence[ast.AST]) -> None:
+        """Edit only these pieces of the function under test, and the helpers that they use."""
+        main, *helpers = self.read
+        main.narrow_to(pieces)
+        self.read, used = [main], set().union(*map(names_in, pieces))
+        for helper in helpers:
+            if helper.part.name in used:
+                self.read.append(helper)
+                used |= names_in(helper.part.tree)
 
     def _put_cheapest_first(self, cost: int) -> None:
         for trial in self.failing[1:]:
             start = self.replay.steps
+            if start > self.budget / 2:
+                break
             if not trial.case.hint and not self.replay.attempt(trial, cost).raised(OutOfSteps):
                 cost = self.replay.steps - start
                 self.failing.sort(key=lambda each: each is not trial)
 
-    def _repair(self, candidates: Candidates, in_part: bool) -> tuple[Definition, Edit] | None:
+    def _repair(self, edits: Callable[[Syntax], Iterator[Edit]], in_part: bool) -> Finding | None:
         """The first that mends everything, or else the first that mends enough."""
         partial = None
-        for part, edit in candidates:
-            if len(self.tried) >= self.effort.edits or self.replay.steps > self.effort.steps:
+        for syntax, edit in ((each, edit) for each in self.read for edit in edits(each)):
+            if len(self.tried) >= self.effort.edits or self.replay.steps > self.budget:
                 break
             if edit.text not in self.tried:
                 self.tried.add(edit.text)
-                with self.replay.version(part.name, edit.text) as compiles:
-                    mended = self._mended(in_part and not partial) if compiles else []
-                if len(mended) == len(self.failing):
-                    return part, edit
-                if _count_telling(mended):
-                    partial = part, edit
+                mended = self._mended(syntax, edit, in_part and not partial)
+                if luck.only_scrapes_in(edit, mended):
+                    continue
+                if len(mended) == len(self.failing) or self._is_plain(mended):
+                    return self._bluntest(syntax, edit)
+                if _count_telling([result.trial for result in mended]):
+                    partial = Finding(edit.slip, syntax.part, edit.node.lineno, edit.code)
         return partial
 
-    def _mended(self, in_part: bool) -> list[Trial]:
-        """The failing trials that the version in force passes, or none if it is no repair."""
-        first, *others = self.failing
-        if not self.replay.attempt(first, self.limit).passed:
-            return []
-        mended = list(self.failing)
-        for trial in (*others, *self.passing):
-            if not self.replay.attempt(trial).passed:
+    def _bluntest(self, syntax: Syntax, edit: Edit) -> Finding:
+        rivals = (each for each in luck.blunter(syntax, edit) if self._mended(syntax, each, False))
+        edit = next(rivals, edit)
+        return Finding(edit.slip, syntax.part, edit.node.lineno, edit.code)
+
+    def _mended(self, syntax: Syntax, edit: Edit, in_part: bool) -> list[TrialResult]:
+        """Of the failing trials that the edited code passes, or none if the edit is no repair."""
+        others = self.failing[1:]
+        # Slack that is too wide for some inputs is often needed for others.
+        is_slack = edit.slip in (Slip.ROUNDS, Slip.TOLERANCE)
+        with self.replay.version(syntax.part.name, edit.text) as compiles:
+            if not compiles or not (result := self._first_attempt()).passed:
+                return []
+            mended = [result]
+            for trial in (*others, *self.passing):
+                if trial.case.hint and self._is_plain(mended):
+                    continue
+                if (result := self.replay.attempt(trial)).passed:
+                    mended += [result] if trial in others else []
                 # A second slip may remain, but only in a case that its author set apart.
-                if not (in_part and trial.case.hint and trial in others):
+                elif not (trial.case.hint and (in_part if trial in others else is_slack)):
                     return []
-                mended.remove(trial)
         return mended
+
+    def _is_plain(self, mended: Sequence[TrialResult]) -> bool:
+        """Whether it is past luck, so that the special cases, which are costly, can be left out."""
+        ordinary = [result.trial for result in mended if not result.trial.case.hint]
+        return self.effort.in_part and _count_telling(ordinary) >= PAST_LUCK
+
+    def _first_attempt(self) -> TrialResult:
+        with self.optimisers.screening():
+            return self.replay.attempt(self.failing[0], self.limit)
+
+
+def _mutable_defaults(part: Definition) -> Iterator[Finding]:
+    for node in ast.walk(part.tree):
+        for default in node.defaults if isinstance(node, ast.arguments) else ():
+            if isinstance(default, ast.List | ast.Dict):
+                yield Finding(Slip.SHARED_DEFAULT, part, default.lineno, ast.unparse(default))
 
 
 def _count_telling(trials: Sequence[Trial]) -> int:

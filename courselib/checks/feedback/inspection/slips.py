@@ -21,6 +21,12 @@ class Slip(Enum):
     MASK = "integers used as a mask", "{} holds integers, which do not act as true and false here"
     ELEMENTWISE = "divides entry by entry", "{} works entry by entry, and is not a matrix's inverse"
     REPEATS = "visits a value more than once", "{} has repeated values, and the loop meets each"
+    DROPS_REPEATS = "loses repeated values", "{} keeps only one of several equal values"
+    ZIP = "zip stops early", "`zip` stops at the end of the shortest sequence"
+    GROUPBY = "groups only neighbours", "`groupby` joins only those that are next to each other"
+    NOT_PASSED = "an argument is not passed on", "this call of {} falls back on a default"
+    SHARED_DEFAULT = "a default outlives the call", "the default {} is shared by all the calls"
+    START = "wrong starting value", "check whether every input can improve on this first value"
     EXACT_ZERO = "tests a computed number for 0", "rounding error can keep {} from being exactly 0"
     SHARED_ROWS = "rows are one list", "every row of {} is the same list, not a copy of it"
     CONDITION = "wrong test", "check which cases this test picks out, and what is done with them"
@@ -39,9 +45,21 @@ class Slip(Enum):
     SMALL_NUMBER = "a small number matters", "{} looks harmless, but changes some answers"
     RANGE = "wrong range", "check where this range starts and ends, and what it leaves out"
     BOUNDS = "searches too narrow a range", "the answer can lie outside {}"
+    AT_BOUND = (
+        "searches too narrow a range",
+        "the function that you give {} is right, but the answer lies beyond the search's bounds",
+    )
+    FALLS_SHORT = (
+        "the search falls short",
+        "the function that you give {} is right, but the search ends before it reaches the answer. "
+        "Check its start, its tolerance and its steps against the size of the numbers",
+    )
+    UNSUITED = "a value does not suit every input", "check whether {} suits every input"
+    SETTING = "wrong setting", "check the setting {}"
     EDGE_VALUE = "wrong value in a special case", "{} is not the right answer in that case"
     CONSTANT = "wrong constant", "check the number {}"
     ORDER = "wrong order", "check the order of the parts of {}"
+    LATE_LOG = "log of a summary", "check whether the log in {} comes before or after adding up"
     COUNT = "counts the wrong thing", "{} is not the count or total that is needed here"
     VARIABLE = "wrong variable", "{} is not the quantity that is needed here"
     EXTRA_TERM = "a term too many", "check whether {} belongs here"

@@ -7,7 +7,7 @@ import textwrap
 import tokenize
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
@@ -19,16 +19,17 @@ class Definition:
     name: str
     text: str
     first_line: int  # in its cell
+    cell: str  # the name that its code was compiled under
 
     @cached_property
     def tree(self) -> ast.Module:
         return ast.parse(self.text)
 
-    def quote(self, line: int, under_test: str) -> str:
+    def quote(self, line: int, under_test: "Definition") -> str:
         """Where a line of this text is, and what it says."""
         said = self.text.split("\n")[line - 1].strip().replace("`", "'")
         said = said if len(said) <= 120 else f"{said[:117]}..."
-        within = "" if self.name == under_test else f" of the cell with `{self.name}`"
+        within = "" if self.cell == under_test.cell else f" of the cell with `{self.name}`"
         return f"line {self.first_line + line - 1}{within}, `{said}`"
 
 
@@ -75,9 +76,14 @@ def own_function(namespace: dict[str, Any], name: str) -> FunctionType | None:
 def _read(name: str, function: FunctionType) -> Definition | None:
     code = function.__code__
     lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
+    return _parse(name, tuple(lines), code.co_firstlineno, code.co_filename)
+
+
+@lru_cache(maxsize=32)
+def _parse(name: str, lines: tuple[str, ...], first_line: int, cell: str) -> Definition | None:
     try:
-        text = textwrap.dedent("".join(inspect.getblock(lines))).rstrip()
-        definition = Definition(name, f"{text}\n", code.co_firstlineno)
+        text = textwrap.dedent("".join(inspect.getblock(list(lines)))).rstrip()
+        definition = Definition(name, f"{text}\n", first_line, cell)
         match definition.tree.body if len(text) <= MAX_CHARACTERS else []:
             case [ast.FunctionDef(name=bound) | ast.Assign([ast.Name(bound)], ast.Lambda())]:
                 return definition if bound == name else None

@@ -11,6 +11,9 @@ from numbers import Number
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from courselib.checks.expected import is_sequence
+from courselib.checks.feedback.inspection.source import Definition
+
 NUMPY = "__numpy__"  # an edit finds NumPy under this name, whatever the student calls it
 SYMBOLS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Pow: "**"},
@@ -18,6 +21,8 @@ SYMBOLS: dict[type, str] = {
     **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
 }
 _FUNCTIONS = (ast.FunctionDef, ast.Lambda)
+_SCOPES = (*_FUNCTIONS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_RANGES = ("range", "arange", "integers", "randint", "randrange")
 
 
 class Kind(Enum):
@@ -25,13 +30,20 @@ class Kind(Enum):
 
     NUMBER = auto()
     FUNCTION = auto()
-    DATA = auto()
+    DATA = auto()  # a sequence of single values
+    TABLE = auto()  # a sequence of sequences
+    OTHER = auto()
 
     @classmethod
     def of(cls, value: Any) -> "Kind":
         if isinstance(value, Number) or getattr(value, "ndim", None) == 0:
             return cls.NUMBER
-        return cls.FUNCTION if callable(value) else cls.DATA
+        if isinstance(value, list | tuple):
+            is_nested = len(value) > 0 and is_sequence(value[0])
+            return cls.TABLE if is_nested else cls.DATA
+        if hasattr(value, "ndim"):
+            return cls.DATA if value.ndim == 1 else cls.TABLE
+        return cls.FUNCTION if callable(value) else cls.OTHER
 
 
 class Run(NamedTuple):
@@ -45,17 +57,30 @@ class Run(NamedTuple):
 class Syntax:
     """It lists only the statements that can be to blame for this run."""
 
-    def __init__(self, text: str, run: Run, namespace: dict[str, Any]) -> None:
-        self.text, self.run, self.kinds, self.namespace = text, run, run.kinds, namespace
-        self.bytes = text.encode()  # the tree counts its columns in bytes
+    def __init__(self, part: Definition, run: Run, namespace: dict[str, Any]) -> None:
+        self.part, self.text = part, part.text
+        self.run, self.kinds, self.namespace = run, run.kinds, namespace
+        self.bytes = self.text.encode()  # the tree counts its columns in bytes
         self._starts = [0, *accumulate(map(len, self.bytes.splitlines(keepends=True)))]
         self.parents: dict[ast.AST, Any] = {}
         self.nodes: list[Any] = []
         self._bindings: list[tuple[str, Any]] = []  # each parameter, and each assignment that ran
-        self._visit(ast.parse(text))
+        self._visit(part.tree)
         self._bindings.sort(key=lambda pair: (pair[1].lineno, pair[1].col_offset))
         # What runs again and again, as a loop's body or an optimiser's target does, comes first.
         self.nodes.sort(key=lambda node: run.lines.get(node.lineno, 0) <= 3)
+        self.suspects = self.nodes  # those that are to be edited
+
+    def narrow_to(self, pieces: Sequence[ast.AST]) -> None:
+        """Suspect only these, and whatever decides whether they run."""
+        pieces = [*pieces, *(n for n in self.nodes if isinstance(n, ast.Break | ast.Continue))]
+        kept = {node for piece in pieces for node in ast.walk(piece)}
+        for node in pieces:
+            while (node := self.parents.get(node)) and not isinstance(node, ast.Module):  # type: ignore[assignment]
+                kept.add(node)
+                for head in filter(None, (getattr(node, name, None) for name in ("test", "iter"))):
+                    kept.update(ast.walk(head))
+        self.suspects = [node for node in self.nodes if node in kept]
 
     def replaced(self, new: str, nodes: Sequence[ast.AST]) -> str:
         text = self.bytes
@@ -77,6 +102,7 @@ class Syntax:
         """Signatures are given, and what is printed or said in an error is not graded."""
         if isinstance(node, _FUNCTIONS):
             self._bindings += [(each.arg, each) for each in node.args.args + node.args.kwonlyargs]
+            self.parents |= dict.fromkeys(node.args.args + node.args.kwonlyargs, node)
         elif isinstance(node, ast.Name):
             if self._is_target(node):
                 self._bindings.append((node.id, node))
@@ -124,15 +150,35 @@ class Syntax:
 
     def in_scope(self, node: Any) -> list[str]:
         """The variables that have been given a value by then, the latest first."""
-        bound = (name for name, at in reversed(self._bindings) if at.lineno <= node.lineno)
+        around = [node]
+        while around[-1] in self.parents:
+            around.append(self.parents[around[-1]])
+        bound = (
+            name
+            for name, at in reversed(self._bindings)
+            if self._scopes[at] in around
+            and (at.lineno <= node.lineno or isinstance(self.parents[at], ast.comprehension))
+            and not (isinstance(self.parents[at], ast.Assign) and self.parents[at] in around)
+        )
         return [name for name in dict.fromkeys(bound) if name != "_"]
+
+    @cached_property
+    def _scopes(self) -> dict[ast.AST, ast.AST]:
+        return {at: self.enclosing(at, _SCOPES) for _, at in self._bindings}
+
+    @cached_property
+    def has_tables(self) -> bool:
+        return any(Kind.TABLE in kinds for kinds in self.kinds.values())
+
+    def is_set_once(self, name: str) -> bool:
+        return sum(bound == name for bound, _ in self._bindings) == 1
 
     def of_kind(self, kinds: set[Kind], node: Any) -> list[str]:
         return [name for name in self.in_scope(node) if self.kinds.get(name, set()) & kinds]
 
     def outside_kinds(self, name: str) -> set[Kind]:
         """What this name may stand for, if it is the notebook's own and not the function's."""
-        if name in self.kinds or hasattr(builtins, name):
+        if name in self.kinds or hasattr(builtins, name) or name in dict(self._bindings):
             return set()
         if name not in self.namespace:
             return set(Kind)
@@ -143,8 +189,25 @@ class Syntax:
 
     def is_end_of_range(self, node: ast.AST) -> bool:
         parent = self.parents.get(node)
-        is_argument = called(parent) in ("range", "arange") and node is not parent.func  # type: ignore[arg-type,union-attr]
+        is_argument = called(parent) in _RANGES and node is not parent.func  # type: ignore[arg-type,union-attr]
         return is_argument or isinstance(parent, ast.Slice)
+
+    def is_record(self, node: ast.AST) -> bool:
+        """Whether it is the first value of a variable that a loop compares with, as `best` is."""
+        line = self.enclosing(node, (ast.Assign,))
+        if not line or not self.is_whole(node) or self.enclosing(node, (ast.For, ast.While)):
+            return False
+        tests = (each for each in self.nodes if isinstance(each, ast.Compare))
+        looped = (test for test in tests if self.enclosing(test, (ast.For, ast.While)))
+        return any(names_in(test) & names_in(line.targets[0]) for test in looped)
+
+    def is_number(self, node: ast.AST) -> bool:
+        """Whether each variable in it holds a single number, or it is a count or a summary."""
+        if called(node) in ("len", "sum", "mean", "min", "max") and not self.has_tables:
+            return True
+        if isinstance(node, ast.BinOp):
+            return self.is_number(node.left) and self.is_number(node.right)
+        return all(self.kinds.get(name, set()) <= {Kind.NUMBER} for name in names_in(node))
 
     def _is_target(self, node: ast.AST) -> bool:
         return isinstance(getattr(node, "ctx", None), ast.Store)
@@ -164,6 +227,10 @@ class Syntax:
         parent = self.parents[node]
         parent = self.parents[parent] if isinstance(parent, ast.Tuple) else parent
         return isinstance(parent, ast.Assign | ast.AugAssign | ast.Return | ast.Lambda)
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
 def called(node: ast.AST) -> str:
