@@ -294,3 +294,10 @@ def test_a_tiny_gap_is_not_called_exact_nor_a_slight_one_a_constant_factor():
     ]
     assert "exactly" not in str(said[0])
     assert "not accurate enough" in said[1].mistakes[0].name
+
+
+def test_a_known_mistake_that_changes_the_input_is_given_its_line():
+    theirs = student(RIGHT.replace("    n = len(x)", "    x.sort(); n = len(x)"))
+    results = list(CHECK.under_test(theirs).results(CHECK.public_trials))
+    known = Symptoms.of(Mistake("changes its input", "Work on a copy."), results)
+    assert "changed by line 7," in review(CHECK, theirs, known=[known]).messages[-1]

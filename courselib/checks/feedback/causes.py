@@ -77,8 +77,12 @@ class Diagnosis:
 
     def line_of(self, causes: Sequence[Mistake], known: Sequence[Symptoms]) -> list[str]:
         """A known mistake's words name no line, so a quick search tries to."""
-        is_known = causes and causes[0] in [symptoms.mistake for symptoms in known]
-        slip = self._slip(self.failures, PYTHON_ONLY) if is_known else None
+        if not causes or causes[0] not in [symptoms.mistake for symptoms in known]:
+            return []
+        if self.failures[0].outcome is Input.CHANGED:
+            slip = self._ask(experiments.changes_input, self.failures[0].trial)
+        else:
+            slip = self._slip(self.failures, PYTHON_ONLY)
         return [slip.message] if slip and all(slip.message not in m.message for m in causes) else []
 
     def _of_refusals(self, failures: list[TrialResult], alone: bool) -> Mistake:
