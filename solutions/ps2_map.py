@@ -391,8 +391,8 @@ def map_formula_everywhere(cycles, conceived, a, b):
 @mistake(
     "waiting_map",
     "clips the formula",
-    "Out of its range the formula can point to the wrong end, so clipping it is not enough. Look "
-    "at the density's shape.",
+    "This picks the wrong end of the range. Look at the density's shape: the formula for a peak "
+    "can point the wrong way, even if it is clipped.",
     lecture="4.6",
 )
 def map_clipped(cycles, conceived, a, b):

@@ -638,7 +638,7 @@ def information_inverted(loglik, theta):
 @mistake(
     "information_matrix",
     "changes its input",
-    "This changes the caller's array: `point = theta` makes no copy.",
+    "This changes the caller's array. Work on a copy: a second name for it is not one.",
     lecture="6.5",
 )
 def information_moves_theta(loglik, theta):

@@ -531,7 +531,7 @@ def splits_signed_tolerance(x, y, alternative="two-sided"):
 @mistake(
     "exact_split_test",
     "fails when every value is zero",
-    "With only zeros the data's size is 0. Do not divide by it, and count ties with >=.",
+    "With only zeros, the data's size and spread are 0. Divide by neither, and count ties with >=.",
     lecture="10.4",
 )
 def splits_over_zero(x, y, alternative="two-sided"):
@@ -672,7 +672,7 @@ def scores_sorted(weeks, relapsed):
 @mistake(
     "gehan_scores",
     "changes its input",
-    "This changes the caller's times; np.asarray does not make a copy.",
+    "This changes the caller's data. Work on a copy, which np.asarray does not make.",
     lecture="10.6",
 )
 def scores_nudges_the_input(weeks, relapsed):
@@ -878,7 +878,7 @@ def shuffles_by_random_keys(labels, blocks, n_shuffles, rng):
 @mistake(
     "block_shuffles",
     "draws with replacement",
-    "This seems to draw with replacement, or a label at a time; a shuffle only rearranges.",
+    "Some rows have too many or too few treated subjects; a shuffle only rearranges the labels.",
     lecture="10.6",
 )
 def shuffles_with_replacement(labels, blocks, n_shuffles, rng):
@@ -938,7 +938,7 @@ def shuffles_a_copy(labels, blocks, n_shuffles, rng):
 @mistake(
     "block_shuffles",
     "every row is the same",
-    "Every row is the same. Is one array shuffled again and again, and stored without a copy?",
+    "Every row is the same. Each needs a shuffle of its own, stored in an array of its own.",
     lecture="10.6",
 )
 def shuffles_one_array(labels, blocks, n_shuffles, rng):
@@ -987,7 +987,7 @@ def shuffles_global_generator(labels, blocks, n_shuffles, rng):
 @mistake(
     "block_shuffles",
     "shuffles the caller's array",
-    "This shuffles the caller's labels; np.asarray does not make a copy.",
+    "This changes the caller's data. Work on a copy, which np.asarray does not make.",
     lecture="10.6",
 )
 def shuffles_in_place(labels, blocks, n_shuffles, rng):
@@ -1323,7 +1323,7 @@ def shuffle_test_signed_tolerance(values, labels, blocks, n_shuffles, rng, summa
 @mistake(
     "block_shuffle_test",
     "fails when every value is zero",
-    "With only zeros the data's size is 0. Do not divide by it, and count ties with >=.",
+    "With only zeros, the data's size and spread are 0. Divide by neither, and count ties with >=.",
     lecture="10.4",
 )
 def shuffle_test_over_zero(values, labels, blocks, n_shuffles, rng, summary=np.mean):
