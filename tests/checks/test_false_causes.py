@@ -5,6 +5,8 @@ from scipy import special
 
 from courselib.checks import case
 from courselib.checks.feedback.inspection.experiments import experiment
+from courselib.checks.feedback.inspection.replay import Replay
+from courselib.checks.feedback.inspection.source import definitions
 from courselib.checks.feedback.review import review
 from courselib.checks.key import KEYS, pack_keys
 from tests.checks.graded import check_of, student, told
@@ -97,3 +99,22 @@ def test_the_hints_of_all_the_special_cases_that_fail_are_given_together():
     )
     assert "This sample is long." in said
     assert "These are negative." in said
+
+
+def test_a_slip_in_a_helper_is_not_laid_on_the_line_that_calls_it():
+    check = check_of(lambda x: (np.mean(x) / 2) ** 2, SAMPLES)
+    cell = """def level(x):
+    return np.mean(x) / 1
+def f(x):
+    value = level(x)
+    return value**2"""
+    assert "line 2," in told(check, cell)
+
+
+def test_a_stopped_call_leaves_numpys_settings_as_they_were():
+    namespace = student("def f(x):\n    return np.linalg.inv(np.diag(x))").namespace
+    replay = Replay(namespace, definitions(namespace, "f"))
+    trial, before = check_of(np.sum, SAMPLES).public_trials[0], np.geterr()
+    for limit in range(40):
+        replay.attempt(trial, limit)
+        assert np.geterr() == before

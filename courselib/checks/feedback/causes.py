@@ -150,7 +150,9 @@ class Diagnosis:
         for place, column in columns(self.results).items():
             if wrong := [item for item in column if not item.passed]:
                 name = self.names[place]
-                cause = relations.relation(column, name, self.outline.parameters, fitted)
+                cause = relations.relation(
+                    column, name, self.outline.parameters, fitted, in_most=earlier_are_right
+                )
                 # A p-value that follows from a wrong statistic is no slip of its own.
                 if not cause and earlier_are_right:
                     cause = tails.other_tail(wrong, name, self.names) or form.of_range(wrong, name)

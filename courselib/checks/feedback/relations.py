@@ -82,11 +82,16 @@ def swapped(results: Sequence[TrialResult], names: Names) -> Mistake | None:
 
 
 def relation(
-    column: Sequence[Item], name: str, parameters: Sequence[str], fitted: bool = True
+    column: Sequence[Item],
+    name: str,
+    parameters: Sequence[str],
+    fitted: bool = True,
+    in_most: bool = True,
 ) -> Mistake | None:
     """`column` is one item of the answer, over all the examples.
 
     Without `fitted`, no constant is taken from the examples: special cases share them by chance.
+    Without `in_most`, the relation must hold on every failing example.
     """
     wrong = [item for item in column if item.is_finite and not item.passed]
     if not wrong:
@@ -102,7 +107,11 @@ def relation(
                 if hits == wrong:
                     return Mistake(title, f"Your {words}")
                 mostly = mostly or Mistake(title, f"In most of the failing examples, your {words}")
-        found = mostly or _reordered(wrong, name) or _inexact(wrong, column, name)
+        found = (
+            (mostly if in_most else None)
+            or _reordered(wrong, name)
+            or _inexact(wrong, column, name)
+        )
         return found or _diagonal(wrong, name)
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -19,29 +19,36 @@ _SHIFTS = (Slip.CONSTANT, Slip.OFF_BY_ONE, Slip.FACTOR, Slip.POWER, Slip.SCALE, 
 
 class Edit(NamedTuple):
     slip: Slip
+    syntax: Syntax
     node: Any
     code: str  # the piece to point at
     text: str  # the whole function, edited
 
 
-def edits_of(syntax: Syntax, *families: Family) -> Iterator[Edit]:
+def edits_of(read: Sequence[Syntax], *families: Family) -> Iterator[Edit]:
+    for syntax in read:
+        yield from _edits_in(syntax, families)
+
+
+def _edits_in(syntax: Syntax, families: Sequence[Family]) -> Iterator[Edit]:
     for family, each in product(families, syntax.suspects):
         for slip, node, new in family(syntax, each):
             if slip is not Slip.GROUPING and _bare(new) == _bare(syntax.code(node)):
                 continue
             slip = _as_seen(syntax, slip, node)
             code = _pointed_at(syntax, slip, node, new)
-            yield Edit(slip, node, code, syntax.replaced(new, [node]))
+            yield Edit(slip, syntax, node, code, syntax.replaced(new, [node]))
             # The same slip is often made wherever the same thing is written. But to take a step
             # out everywhere may only undo a change of variable, which is no slip.
             twins = syntax.twins.get(syntax.code(node), [])
             if isinstance(node, ast.Constant):  # a 0 on another line has nothing to do with it
                 twins = [twin for twin in twins if twin.lineno == node.lineno]
-            if len(twins) > 1 and node is twins[0] and slip not in _REMOVALS:
+            is_removal = slip in _REMOVALS or (slip is Slip.RANGE and new == "0")
+            if len(twins) > 1 and node is twins[0] and not is_removal:
                 # The first use of a variable is often in a guard, which is not where it matters.
                 uses = (twin for twin in twins if syntax.enclosing(twin, _KEEPING))
                 shown = next(uses, node) if isinstance(node, ast.Name) else node
-                yield Edit(slip, shown, code, syntax.replaced(new, twins))
+                yield Edit(slip, syntax, shown, code, syntax.replaced(new, twins))
 
 
 def _as_seen(syntax: Syntax, slip: Slip, node: ast.AST) -> Slip:

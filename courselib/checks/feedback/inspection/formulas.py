@@ -51,17 +51,22 @@ _INNER_STEPS = (
 )
 
 
-def edits(syntax: Syntax) -> Iterator[Edit]:
-    """In the order of their chance to be the one."""
-    yield from edits_of(syntax, _operators, _orders, _constants, _functions, _calls)
-    yield from edits_of(syntax, _extra_terms, _counts, _arguments, _late_logs)
-    yield from edits_of(syntax, _steps(_COMMON_STEPS), _variables, _removals, _single_terms)
-    yield from edits_of(syntax, _steps(_LAST_STEPS), _steps(_INNER_STEPS, whole=False))
+def edits(read: Sequence[Syntax]) -> Iterator[Edit]:
+    """In the order of their chance to be the one.
+
+    Each round covers the helpers too, or a far-fetched edit of a call would make up for theirs.
+    """
+    yield from edits_of(read, _operators, _functions, _orders, _constants, _extra_terms)
+    yield from edits_of(
+        read, _calls, _arguments, _late_logs, _counts, _steps(_COMMON_STEPS), _removals
+    )
+    yield from edits_of(read, _variables, _single_terms, _steps(_LAST_STEPS))
+    yield from edits_of(read, _steps(_INNER_STEPS, whole=False))
 
 
-def edits_for_special_cases(syntax: Syntax) -> Iterator[Edit]:
+def edits_for_special_cases(read: Sequence[Syntax]) -> Iterator[Edit]:
     """Of the slips that ordinary input may never show."""
-    return edits_of(syntax, _limits, _functions, _counts, _variables, _removals)
+    return edits_of(read, _limits, _functions, _counts, _variables, _removals)
 
 
 def _limits(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:

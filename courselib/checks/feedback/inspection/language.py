@@ -2,7 +2,7 @@
 
 import ast
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from types import FunctionType
 from typing import Any
 
@@ -33,11 +33,12 @@ _OPTIONS = {
 _LOOPS = (ast.For, ast.While)
 
 
-def edits(syntax: Syntax) -> Iterator[Edit]:
-    for node in syntax.suspects:
-        if isinstance(node, ast.stmt):
-            yield from _moves(syntax, node)
-    yield from edits_of(syntax, _losses, _not_passed, _misuses, _conditions, _defaults)
+def edits(read: Sequence[Syntax]) -> Iterator[Edit]:
+    for syntax in read:
+        for node in syntax.suspects:
+            if isinstance(node, ast.stmt):
+                yield from _moves(syntax, node)
+    yield from edits_of(read, _losses, _not_passed, _misuses, _conditions, _defaults)
 
 
 def _moves(syntax: Syntax, node: ast.stmt) -> Iterator[Edit]:
@@ -64,7 +65,7 @@ def _indented(syntax: Syntax, slip: Slip, node: ast.stmt, column: int) -> Edit:
     lines = syntax.text.split("\n")
     for number in range(node.lineno - 1, node.end_lineno or node.lineno):
         lines[number] = " " * column + lines[number].removeprefix(" " * node.col_offset)
-    return Edit(slip, node, "", "\n".join(lines))
+    return Edit(slip, syntax, node, "", "\n".join(lines))
 
 
 def _misuses(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:

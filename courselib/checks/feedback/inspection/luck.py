@@ -7,7 +7,6 @@ import numpy as np
 
 from courselib.checks.feedback.inspection.edits import Edit
 from courselib.checks.feedback.inspection.slips import Slip
-from courselib.checks.feedback.inspection.syntax import Syntax
 from courselib.checks.feedback.items import Item, is_telling, items
 from courselib.checks.trial import TrialResult
 
@@ -21,19 +20,21 @@ _OF_VALUES = (
 LOOSE = 1e-3  # a relative tolerance, past which a wrong formula may well fall within it
 
 
-def blunter(syntax: Syntax, edit: Edit) -> Iterator[Edit]:
+def blunter(edit: Edit) -> Iterator[Edit]:
     """If one of these does as well, the examples do not show the kind of slip that `edit` names."""
-    node, code = edit.node, syntax.code(edit.node)
+    syntax, node, code = edit.syntax, edit.node, edit.syntax.code(edit.node)
     if edit.slip in _OF_BLOCKS + _OF_VALUES:
         line = node if isinstance(node, ast.stmt) else syntax.enclosing(node, (ast.stmt,))
         if line is node or isinstance(line, ast.Assign | ast.AugAssign | ast.Expr):
-            yield Edit(Slip.EXTRA_LINE, line, "", syntax.replaced("pass", [line]))
+            yield Edit(Slip.EXTRA_LINE, syntax, line, "", syntax.replaced("pass", [line]))
     choice = syntax.enclosing(node, (ast.If, ast.IfExp))
     if choice and edit.slip not in _OF_TESTS and node in ast.walk(choice.test):
         for fixed in ("False", "True"):
-            yield Edit(Slip.CONDITION, choice.test, "", syntax.replaced(fixed, [choice.test]))
+            yield Edit(
+                Slip.CONDITION, syntax, choice.test, "", syntax.replaced(fixed, [choice.test])
+            )
     if edit.slip in _OF_VALUES and isinstance(node, ast.expr):
-        yield Edit(Slip.UNSUITED, node, code, syntax.replaced(f"3 * ({code}) + 11", [node]))
+        yield Edit(Slip.UNSUITED, syntax, node, code, syntax.replaced(f"3 * ({code}) + 11", [node]))
 
 
 def only_scrapes_in(edit: Edit, mended: Sequence[TrialResult]) -> bool:

@@ -102,11 +102,12 @@ class Replay:
 
         def call(*args: Any, **kwargs: Any) -> Any:
             previous = sys.gettrace()
-            sys.settrace(self._on_call)
-            try:
-                return function(*args, **kwargs)
-            finally:
-                sys.settrace(previous)
+            with np.errstate():  # a call may be stopped just as NumPy is putting its settings back
+                sys.settrace(self._on_call)
+                try:
+                    return function(*args, **kwargs)
+                finally:
+                    sys.settrace(previous)
 
         call.__wrapped__ = function  # type: ignore[attr-defined]  # so no error quotes our line
         return call

@@ -37,12 +37,18 @@ PYTHON_ONLY = Effort(10, 600, formulas=False)  # where a formula is known or not
 PAST_LUCK = 2  # ordinary examples with telling answers, that one edit mends
 COSTLY = 300  # steps of a trial, past which a cheaper one is worth looking for
 
+Edits = Callable[[Sequence[Syntax]], Iterator[Edit]]
+
 
 class Finding(NamedTuple):
     slip: Slip
     part: Definition
     line: int
     code: str
+
+    @classmethod
+    def of(cls, edit: Edit) -> "Finding":
+        return cls(edit.slip, edit.syntax.part, edit.node.lineno, edit.code)
 
 
 def find_slip(
@@ -135,34 +141,33 @@ class _Search:
                 cost = self.replay.steps - start
                 self.failing.sort(key=lambda each: each is not trial)
 
-    def _repair(self, edits: Callable[[Syntax], Iterator[Edit]], in_part: bool) -> Finding | None:
+    def _repair(self, edits: Edits, in_part: bool) -> Finding | None:
         """The first that mends everything, or else the first that mends enough."""
         partial = None
-        for syntax, edit in ((each, edit) for each in self.read for edit in edits(each)):
+        for edit in edits(self.read):
             if len(self.tried) >= self.effort.edits or self.replay.steps > self.budget:
                 break
             if edit.text not in self.tried:
                 self.tried.add(edit.text)
-                mended = self._mended(syntax, edit, in_part and not partial)
+                mended = self._mended(edit, in_part and not partial)
                 if luck.only_scrapes_in(edit, mended):
                     continue
                 if len(mended) == len(self.failing) or self._is_plain(mended):
-                    return self._bluntest(syntax, edit)
+                    return self._bluntest(edit)
                 if _count_telling([result.trial for result in mended]):
-                    partial = Finding(edit.slip, syntax.part, edit.node.lineno, edit.code)
+                    partial = Finding.of(edit)
         return partial
 
-    def _bluntest(self, syntax: Syntax, edit: Edit) -> Finding:
-        rivals = (each for each in luck.blunter(syntax, edit) if self._mended(syntax, each, False))
-        edit = next(rivals, edit)
-        return Finding(edit.slip, syntax.part, edit.node.lineno, edit.code)
+    def _bluntest(self, edit: Edit) -> Finding:
+        rivals = (each for each in luck.blunter(edit) if self._mended(each, False))
+        return Finding.of(next(rivals, edit))
 
-    def _mended(self, syntax: Syntax, edit: Edit, in_part: bool) -> list[TrialResult]:
+    def _mended(self, edit: Edit, in_part: bool) -> list[TrialResult]:
         """Of the failing trials that the edited code passes, or none if the edit is no repair."""
         others = self.failing[1:]
         # Slack that is too wide for some inputs is often needed for others.
         is_slack = edit.slip in (Slip.ROUNDS, Slip.TOLERANCE)
-        with self.replay.version(syntax.part.name, edit.text) as compiles:
+        with self.replay.version(edit.syntax.part.name, edit.text) as compiles:
             if not compiles or not (result := self._first_attempt()).passed:
                 return []
             mended = [result]
