@@ -8,6 +8,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import wraps
 from types import FrameType
 from typing import Any
 
@@ -22,6 +23,7 @@ from courselib.checks.trial import Trial, TrialResult
 
 MAX_STEPS = 200_000  # of one trial: the lines of the student's, and the calls of any Python code
 STEPS_OF_A_PROBE = 1000  # its work round the function, which is not traced
+STEPS_OF_A_CALLBACK = 12  # an optimiser's work for each value that it asks for
 NUMBERS_IN_A_STEP = 50  # NumPy's work is not traced either, but shows in the arrays that it makes
 
 
@@ -111,6 +113,30 @@ class Replay:
 
         call.__wrapped__ = function  # type: ignore[attr-defined]  # so no error quotes our line
         return call
+
+    def by_callbacks(self, solver: Function, /, *args: Any, **kwargs: Any) -> Any:
+        """Call an optimiser, and trace only the functions that it is given: that is quicker."""
+        tracer = sys.gettrace()
+
+        def counted(function: Any) -> Any:
+            def call(*args: Any, **kwargs: Any) -> Any:
+                self.steps += STEPS_OF_A_CALLBACK
+                if self.steps > self._stop_at:
+                    raise OutOfSteps
+                sys.settrace(tracer)
+                try:
+                    return function(*args, **kwargs)
+                finally:
+                    sys.settrace(None)
+
+            return wraps(function)(call) if callable(function) else function
+
+        self.optimises = True
+        sys.settrace(None)
+        try:
+            return solver(*map(counted, args), **{key: counted(v) for key, v in kwargs.items()})
+        finally:
+            sys.settrace(tracer)
 
     def where(self) -> str:
         """The line that ran last, or that an error came from."""

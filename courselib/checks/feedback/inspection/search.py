@@ -106,7 +106,7 @@ class _Search:
             return found
         if short and short.part in runs:
             slip = Slip.AT_BOUND if short.ends_on_a_bound else Slip.FALLS_SHORT
-            return Finding(slip, short.part, short.line, short.solver.__name__)
+            return Finding(slip, short.part, short.line, short.name)
         # Where an optimiser is right on some examples, almost any edit may nudge it on the others.
         is_nudged = replay.optimises and not self.optimisers.aim
         if not self.effort.formulas or (

@@ -28,6 +28,7 @@ _signature = cache(inspect.signature)
 class Problem:
     """One call of an optimiser."""
 
+    name: str
     solver: Function
     arguments: inspect.BoundArguments
     part: Definition
@@ -62,7 +63,7 @@ class Problem:
 
     def is_solved_at(self, x: Any, steps: np.ndarray) -> bool:
         moves = [np.reshape(move, np.shape(x)) for move in np.diag(steps)]
-        if self.solver.__name__ in _ROOT_FINDERS:
+        if self.name in _ROOT_FINDERS:
             return self.value(x - moves[0]) * self.value(x + moves[0]) < 0
         lowest = self.value(x)
         return all(lowest < self.value(x + side * move) for move in moves for side in (1, -1))
@@ -167,7 +168,7 @@ class Optimisers:
                 if number:
                     return problem.solve()
                 is_right = problem.is_solved_at(aim, steps) and not (
-                    first.solver.__name__ in _MINIMISERS
+                    first.name in _MINIMISERS
                     and problem.value(first.solution) <= problem.value(aim)
                 )
                 return first.ending_at(aim)
@@ -191,9 +192,13 @@ class Optimisers:
     def _call(self, solver: Function, /, *args: Any, **kwargs: Any) -> Any:
         caller = sys._getframe(1)
         answer, part = self._answer, self.replay.part_in(caller)
-        if not answer or not part:
+        if not part:
             return solver(*args, **kwargs)
-        problem = Problem(solver, _signature(solver).bind(*args, **kwargs), part, caller.f_lineno)
+        run = partial(self.replay.by_callbacks, solver)
+        if not answer:
+            return run(*args, **kwargs)
+        arguments = _signature(solver).bind(*args, **kwargs)
+        problem = Problem(solver.__name__, run, arguments, part, caller.f_lineno)
         self._answer, self._calls = None, self._calls + 1  # a search within it is left alone
         try:
             return answer(self._calls - 1, problem)
