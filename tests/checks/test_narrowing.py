@@ -136,3 +136,11 @@ def test_a_constant_that_each_observation_lacks_is_put_in_words():
 def test_an_edit_that_would_iterate_for_ever_in_a_library_is_stopped():
     check = check_of(np.std, SAMPLES)
     assert told(check, "def f(x):\n    return np.ptp(np.r_[x, 7])") == ""
+
+
+def test_an_answer_from_a_coarse_grid_is_called_so_though_it_is_not_the_nearest_point():
+    check = check_of(lambda x: x / 7, [case(x) for x in (1.0, 2.0, 3.0, 0.0001)])
+    cell = """def f(x):
+    grid = np.linspace(0, 1, 1001)
+    return grid[np.searchsorted(grid, x / 7)]"""
+    assert "right to only 3 decimals" in told(check, cell)

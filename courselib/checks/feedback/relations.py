@@ -112,7 +112,7 @@ def relation(
             or _reordered(wrong, name)
             or _inexact(wrong, column, name)
         )
-        return found or _diagonal(wrong, name)
+        return found or _on_a_grid(wrong, name) or _diagonal(wrong, name)
 
 
 def _hits(relation: Relation, wrong: dict[Item, Quantities]) -> list[Item]:
@@ -259,6 +259,18 @@ def _inexact(wrong: Sequence[Item], column: Sequence[Item], name: str) -> Mistak
         "problem allows. Look for an approximation: a rounded number, a small constant that is "
         "added, or a coarse step.",
     )
+
+
+def _on_a_grid(wrong: Sequence[Item], name: str) -> Mistake | None:
+    """The best point of a grid is next to the right value, but not always the nearest."""
+    got = np.concatenate([item.numbers for item in wrong], axis=None)
+    right = np.concatenate([item.expected.value for item in wrong], axis=None)
+    for places in range(2, 10) if len(set(got)) > 2 else ():
+        step = 10.0**-places
+        if np.allclose(np.round(got, places), got, 1e-14, 0) and np.all(abs(got - right) <= step):
+            text = f"Your {name} is right to only {places} decimals: look for rounding, or a grid."
+            return Mistake(f"{name}: rounded", text)
+    return None
 
 
 def _is_square(item: Item) -> bool:

@@ -108,10 +108,8 @@ class _Search:
             slip = Slip.AT_BOUND if short.ends_on_a_bound else Slip.FALLS_SHORT
             return Finding(slip, short.part, short.line, short.name)
         # Where an optimiser is right on some examples, almost any edit may nudge it on the others.
-        is_nudged = replay.optimises and not self.optimisers.aim
-        if not self.effort.formulas or (
-            is_nudged and _count_telling(self.passing) >= 2 and not crashed
-        ):
+        is_nudged = replay.optimises and not self.optimisers.aim and not crashed
+        if not self.effort.formulas or (is_nudged and _count_telling(self.passing) >= 2):
             return None
         if cost > COSTLY and not crashed and not self.optimisers.problems:
             self._put_cheapest_first(cost)
