@@ -1295,7 +1295,7 @@ def shuffle_test_always_means(values, labels, blocks, n_shuffles, rng, summary=n
 @mistake(
     "block_shuffle_test",
     "shuffles the caller's array",
-    "This shuffles the caller's labels; work on a copy.",
+    "This changes the caller's data; shuffle a copy.",
     lecture="10.6",
 )
 def shuffle_test_in_place(values, labels, blocks, n_shuffles, rng, summary=np.mean):

@@ -13,7 +13,7 @@ from courselib.checks.cases import Case, Function, Variable
 from courselib.checks.criteria import Options
 from courselib.checks.expected import centre, form_of
 from courselib.checks.extremes import extremes_first
-from courselib.checks.feedback.kernel import lend_names
+from courselib.checks.feedback.kernel import graded_functions, lend_names
 from courselib.checks.feedback.known import Symptoms
 from courselib.checks.feedback.notebook import run_in_notebook
 from courselib.checks.key import KEYS, from_literal, unpack_key
@@ -126,6 +126,11 @@ class Check:
     def is_ready(self) -> bool:
         """Whether it knows the right answers to its examples."""
         return bool(self._reference or self.key)
+
+    @property
+    def graded_functions(self) -> set[str]:
+        """The names of all that its notebook asks for."""
+        return graded_functions(self._namespace)
 
     @cached_property
     def key(self) -> dict[str, Any] | None:

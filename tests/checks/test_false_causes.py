@@ -118,3 +118,22 @@ def test_a_stopped_call_leaves_numpys_settings_as_they_were():
     for limit in range(40):
         replay.attempt(trial, limit)
         assert np.geterr() == before
+
+
+def test_int_of_a_whole_number_is_not_said_to_lose_digits():
+    counts = [case(np.array(x, dtype=np.int32)) for x in ([70_000, 50_000], [90_000, 3, 8])]
+    check = check_of(lambda x: x * float(x.sum()), counts)
+    said = told(check, "def f(x):\n    n = int(x.sum())\n    return x * n")
+    assert "digits" not in said
+    assert "line 2, `n = int(x.sum())`: check which type of number `int` gives" in said
+    assert "`int` throws digits away" in told(
+        check_of(np.sum, SAMPLES), "def f(x):\n    return int(x.sum())"
+    )
+
+
+def test_a_failure_on_whole_numbers_is_not_put_down_to_what_else_is_special():
+    tied = case(np.array([4, 4, 9])).because("Tied values all count.")
+    check = check_of(lambda x: np.std(x / 3), [*SAMPLES, tied])
+    said = told(check, "def f(x):\n    y = x.copy()\n    y /= 3\n    return y.std()")
+    assert "comes as floats" in said
+    assert "Tied" not in said

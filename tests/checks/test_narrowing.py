@@ -144,3 +144,11 @@ def test_an_answer_from_a_coarse_grid_is_called_so_though_it_is_not_the_nearest_
     grid = np.linspace(0, 1, 1001)
     return grid[np.searchsorted(grid, x / 7)]"""
     assert "right to only 3 decimals" in told(check, cell)
+
+
+@pytest.mark.parametrize(("start", "end"), [("return", ""), ("total =", "return total")])
+def test_a_formula_that_runs_on_without_brackets_is_said_to_be_cut_short(start, end):
+    examples = [case(1.3, 2.9), case(0.7, 3.1)]
+    check = check_of(lambda a, b: np.log(a) - b**2 + np.sin(a), examples)
+    cell = f"def f(a, b):\n    {start} np.log(a)\n    - b**2\n    + np.sin(a)\n    {end}"
+    assert f"line 2, `{start} np.log(a)`: Python ends the formula here" in told(check, cell)

@@ -11,7 +11,7 @@ from courselib.checks.cases import Input, Probe
 from courselib.checks.expected import Raised
 from courselib.checks.feedback import extent, form, relations, tails
 from courselib.checks.feedback.inspection import experiments, routes
-from courselib.checks.feedback.inspection.experiments import BREAKDOWNS
+from courselib.checks.feedback.inspection.experiments import BREAKDOWNS, OF_TYPES
 from courselib.checks.feedback.inspection.search import (
     BRIEF,
     GLANCE,
@@ -118,7 +118,8 @@ class Diagnosis:
         if tried := experiment() or self._lone_exit(first, passed):
             what = _joined(what, tried)
         if what:
-            return [_hinted(what, first) if is_special else what]
+            # An example is seldom set apart for its types, so its hint speaks of another fault.
+            return [_hinted(what, first) if is_special and what.name not in OF_TYPES else what]
         if unused := listed([f"`{name}`" for name in self.outline.unused]):
             text = f"Your function never uses its argument {unused}."
             return [Mistake("ignores an argument", text)]

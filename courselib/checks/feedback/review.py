@@ -16,7 +16,7 @@ from courselib.checks.feedback import form, relations
 from courselib.checks.feedback.causes import Diagnosis
 from courselib.checks.feedback.inspection.source import Outline, outline
 from courselib.checks.feedback.items import Names, items
-from courselib.checks.feedback.kernel import graded_functions, why_undefined
+from courselib.checks.feedback.kernel import why_undefined
 from courselib.checks.feedback.known import Symptoms
 from courselib.checks.labelled import drawing, png
 from courselib.checks.rules import RuledOut, explain
@@ -95,7 +95,7 @@ def _of_function(
         return Verdict(explained)
     shape = _outline(work)
     names = Names.of(check.returns, shape.docstring)
-    cleared = (graded_functions(check._namespace) & set(shape.calls)) - earlier.keys()
+    cleared = (check.graded_functions & set(shape.calls)) - earlier.keys()
     if failures:
         headline = _headline(check, len(failures), stopped)
         messages = [headline, _clearest(failures).report(check.name)]

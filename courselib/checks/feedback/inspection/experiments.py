@@ -178,3 +178,6 @@ def _pinned(replay: Replay, result: TrialResult) -> Mistake | None:
                     held = f"the answer is held at {show(wrong.numbers, 4)}"
                     return Mistake("held at a limit", f"Look at {where}: on this input, {held}.")
     return None
+
+
+OF_TYPES = [name for _, name, _ in _CONVERSIONS]

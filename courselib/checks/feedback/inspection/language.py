@@ -3,6 +3,7 @@
 import ast
 import inspect
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from types import FunctionType
 from typing import Any
 
@@ -38,27 +39,42 @@ def edits(read: Sequence[Syntax]) -> Iterator[Edit]:
         for node in syntax.suspects:
             if isinstance(node, ast.stmt):
                 yield from _moves(syntax, node)
+                yield from _joins(syntax, node)
     yield from edits_of(read, _losses, _not_passed, _misuses, _conditions, _defaults)
 
 
 def _moves(syntax: Syntax, node: ast.stmt) -> Iterator[Edit]:
     """The last line of a block moves out of it, or a line next to a loop moves in."""
-    parent = syntax.parents[node]
-    block = next(b for _, b in ast.iter_fields(parent) if isinstance(b, list) and node in b)
-    place, outer = block.index(node), parent
+    block = _block_of(syntax, node)
+    place, outer = block.index(node), syntax.parents[node]
     while place == len(block) - 1 > 0 and isinstance(outer, (*_LOOPS, ast.If)):
         is_return = isinstance(node, ast.Return) and syntax.enclosing(node, _LOOPS)
         slip = Slip.RETURN_IN_LOOP if is_return else Slip.INDENTATION
         yield _indented(syntax, slip, node, outer.col_offset)
         outer = syntax.parents[outer]
-    if place and isinstance(loop := block[place - 1], _LOOPS):
-        yield _indented(syntax, Slip.INDENTATION, node, loop.body[0].col_offset)
+    if place and isinstance(above := block[place - 1], _LOOPS):
+        yield _indented(syntax, Slip.INDENTATION, node, above.body[0].col_offset)
     loop = next((each for each in block[place:] if isinstance(each, _LOOPS)), None)
     if loop and isinstance(getattr(node, "value", None), ast.Constant | ast.List | ast.Dict):
         edit = _indented(syntax, Slip.NOT_RESET, node, loop.body[0].col_offset)
         lines = edit.text.split("\n")
         lines.insert(loop.body[0].lineno - 2, lines.pop(node.lineno - 1))
         yield edit._replace(text="\n".join(lines))
+
+
+def _joins(syntax: Syntax, node: ast.stmt) -> Iterator[Edit]:
+    """The lines below that begin with a sign become part of this line's formula."""
+    block = _block_of(syntax, node)
+    below = map(syntax.code, block[block.index(node) + 1 :])
+    terms = list(takewhile(lambda line: line.startswith(("+", "-")), below))
+    if terms and (value := getattr(node, "value", None)) and not isinstance(node, ast.Expr):
+        whole = syntax.replaced(" ".join([syntax.code(value), *terms]), [value])
+        yield Edit(Slip.CUT_SHORT, syntax, node, "", whole)
+
+
+def _block_of(syntax: Syntax, node: ast.stmt) -> list[ast.stmt]:
+    fields = ast.iter_fields(syntax.parents[node])
+    return next(block for _, block in fields if isinstance(block, list) and node in block)
 
 
 def _indented(syntax: Syntax, slip: Slip, node: ast.stmt, column: int) -> Edit:

@@ -7,6 +7,7 @@ import numpy as np
 
 from courselib.checks.feedback.inspection.edits import Edit
 from courselib.checks.feedback.inspection.slips import Slip
+from courselib.checks.feedback.inspection.syntax import NUMPY
 from courselib.checks.feedback.items import Item, is_telling, items
 from courselib.checks.trial import TrialResult
 
@@ -33,6 +34,9 @@ def blunter(edit: Edit) -> Iterator[Edit]:
             yield Edit(
                 Slip.CONDITION, syntax, choice.test, "", syntax.replaced(fixed, [choice.test])
             )
+    if edit.slip is Slip.ROUNDS:
+        as_float = syntax.replaced(f"{NUMPY}.float64({code})", [node])
+        yield Edit(Slip.NUMBER_TYPE, syntax, node, edit.code, as_float)
     if edit.slip in _OF_VALUES and isinstance(node, ast.expr):
         yield Edit(Slip.UNSUITED, syntax, node, code, syntax.replaced(f"3 * ({code}) + 11", [node]))
 
