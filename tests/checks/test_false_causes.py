@@ -137,3 +137,11 @@ def test_a_failure_on_whole_numbers_is_not_put_down_to_what_else_is_special():
     said = told(check, "def f(x):\n    y = x.copy()\n    y /= 3\n    return y.std()")
     assert "comes as floats" in said
     assert "Tied" not in said
+
+
+def test_a_bracket_that_holds_the_wrong_root_is_not_called_a_search_that_falls_short():
+    check = check_of(lambda c: -np.sqrt(c), [case(2.3), case(5.7)], rtol=1e-4)
+    cell = """from scipy import optimize
+def f(c):
+    return optimize.brentq(lambda t: t**2 - c, np.exp(-c), np.exp(c))"""
+    assert "the answer lies beyond the search's bounds" in told(check, cell)

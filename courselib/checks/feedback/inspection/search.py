@@ -104,8 +104,8 @@ class _Search:
 
         if found := self._repair(language.edits, in_part=True):
             return found
-        if short and short.part in runs:
-            slip = Slip.AT_BOUND if short.ends_on_a_bound else Slip.FALLS_SHORT
+        if short and short.part in runs and (aim := self.optimisers.aim):
+            slip = Slip.AT_BOUND if short.is_kept_from(aim.x) else Slip.FALLS_SHORT
             return Finding(slip, short.part, short.line, short.name)
         # Where an optimiser is right on some examples, almost any edit may nudge it on the others.
         is_nudged = replay.optimises and not self.optimisers.aim and not crashed

@@ -87,10 +87,13 @@ class Problem:
     def spot(self) -> Any:
         return self.solution * 1.0123 + 0.0123
 
-    @property
-    def ends_on_a_bound(self) -> bool:
+    def is_kept_from(self, x: Any) -> bool:
+        """Whether its bracket or its bounds are why it did not end there."""
+        given = self.arguments.arguments
+        if self.name in _ROOT_FINDERS:
+            return bool((given["a"] - x) * (given["b"] - x) > 0)
         with suppress(TypeError, ValueError):
-            bounds = np.array(self.arguments.arguments.get("bounds"), float).reshape(-1, 2)
+            bounds = np.array(given.get("bounds"), float).reshape(-1, 2)
             return bool(np.isclose(bounds.T, self.solution, rtol=1e-4, atol=0).any())
         return False
 
