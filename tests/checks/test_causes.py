@@ -1,6 +1,7 @@
 """Mistakes that no catalogue holds get a true cause, on a check with nothing authored for it."""
 
 import textwrap
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -275,14 +276,29 @@ def test_a_list_that_is_passed_by_name_is_tried_as_an_array_too():
     assert [cause.name for cause in review(check, theirs).mistakes] == ["fails on a list"]
 
 
-def test_no_edit_makes_an_array_of_exponential_size():
-    check = check_of(lambda n: np.pi * n, [case(15), case(16)])
-    theirs = student("def f(n):\n    m = n + 1\n    k = arange(m)\n    return k.sum()")
-    sizes = []
-    theirs.namespace["arange"] = lambda size: sizes.append(np.max(size)) or np.arange(3)
-    review(check, theirs)
-    assert len(sizes) > 10  # edits were tried
-    assert max(sizes) < 1000
+@pytest.mark.parametrize(
+    "made",
+    [
+        "np.arange(m)",
+        "np.ones((3, m))",
+        "list(range(m))",
+        "np.repeat(1, m)",
+        "list(itertools.combinations(range(m), 3))",
+        "list(product([0, 1], repeat=m // 4))",
+    ],
+)
+def test_no_edit_fills_the_memory(made):
+    check = check_of(lambda x: np.pi * x[0], [case(np.arange(n) + 900) for n in (16, 17)])
+    imports = "import itertools\nfrom itertools import product\nsizes = []"
+    body = f"m = len(x)\n    sizes.append(np.max(m))\n    return np.size({made})"
+    theirs = student(imports, f"def f(x):\n    {body}")
+    tracemalloc.start()
+    try:
+        review(check, theirs)
+        assert tracemalloc.get_traced_memory()[1] < 100e6
+    finally:
+        tracemalloc.stop()
+    assert max(theirs.namespace["sizes"]) > 10_000  # so such edits were tried
 
 
 def test_a_tiny_gap_is_not_called_exact_nor_a_slight_one_a_constant_factor():

@@ -11,7 +11,8 @@ import numpy as np
 
 from courselib.checks.cases import Call, unchanged, unpack
 from courselib.checks.expected import Raised
-from courselib.checks.feedback.inspection.replay import OutOfSteps, Replay, unseen
+from courselib.checks.feedback.inspection.replay import Replay, unseen
+from courselib.checks.feedback.inspection.sizes import OutOfSteps
 from courselib.checks.feedback.inspection.source import definitions
 from courselib.checks.feedback.items import is_telling, items
 from courselib.checks.trial import Trial, TrialResult

@@ -27,15 +27,13 @@ _MEANT = {
     **{"combinations_with_replacement": "combinations", "pinv": "inv", "permutation": "permuted"},
 }
 _TAKE_AN_AXIS = ("sum", "mean", "any", "all", "delete", "permuted")
-_EXP = NUMPY + ".exp({})"
-_TAKE_SIZES = {"arange", "linspace", "zeros", "ones", "empty", "full", "eye", "repeat", "bincount"}
 # Steps that are left out: the commonest, others of a whole value, and those of any part of one.
 _COMMON_STEPS = ((Slip.SIGN, "-{}"), (Slip.POWER, "{} ** 0.5"))
 _LAST_STEPS = (
     (Slip.FACTOR, "2 * {}"),
     (Slip.FACTOR, "{} / 2"),
     (Slip.POWER, "{} ** 2"),
-    (Slip.SCALE, _EXP),
+    (Slip.SCALE, NUMPY + ".exp({})"),
     (Slip.SCALE, NUMPY + ".log({})"),
     (Slip.RECIPROCAL, "1 / {}"),
     (Slip.COMPLEMENT, "1 - {}"),
@@ -279,13 +277,13 @@ def _steps(steps: Sequence[tuple[Slip, str]], whole: bool = True) -> Family:
     def changes(syntax: Syntax, node: ast.AST) -> Iterator[Replacement]:
         if syntax.is_value(node) and (syntax.is_whole(node) or not whole):
             for slip, step in steps:
-                if _may_lack(syntax, node, slip, step):
+                if _may_lack(syntax, node, slip):
                     yield slip, node, step.format(f"({syntax.code(node)})")
 
     return changes
 
 
-def _may_lack(syntax: Syntax, node: ast.AST, slip: Slip, step: str) -> bool:
+def _may_lack(syntax: Syntax, node: ast.AST, slip: Slip) -> bool:
     match slip:
         case Slip.ABSOLUTE:
             return syntax.is_whole(node) or isinstance(getattr(node, "op", None), ast.Sub)
@@ -293,10 +291,4 @@ def _may_lack(syntax: Syntax, node: ast.AST, slip: Slip, step: str) -> bool:
             return not syntax.is_number(node) and not isinstance(node, ast.Name)
         case Slip.OFF_BY_ONE:
             return isinstance(node, ast.Name | ast.Subscript) or syntax.is_number(node)
-    return step != _EXP or not _may_become_a_size(syntax, node)
-
-
-def _may_become_a_size(syntax: Syntax, node: Any) -> bool:
-    """An array of exponential length would fill the memory before a step could be counted."""
-    sized: Any = (each for each in syntax.nodes if called(each) in _TAKE_SIZES)
-    return any(each.lineno >= node.lineno for each in sized)
+    return True

@@ -16,6 +16,13 @@ import numpy as np
 
 from courselib.checks.cases import Function, Probe
 from courselib.checks.expected import Raised
+from courselib.checks.feedback.inspection.sizes import (
+    BOUNDED,
+    NUMBERS_IN_A_STEP,
+    OutOfSteps,
+    bounded,
+    with_bounds,
+)
 from courselib.checks.feedback.inspection.source import Definition
 from courselib.checks.feedback.inspection.syntax import NUMPY, Kind, Run
 from courselib.checks.subject import hushed_warnings, printing_to
@@ -24,11 +31,6 @@ from courselib.checks.trial import Trial, TrialResult
 MAX_STEPS = 200_000  # of one trial: the lines of the student's, and the calls of any Python code
 STEPS_OF_A_PROBE = 1000  # its work round the function, which is not traced
 STEPS_OF_A_CALLBACK = 12  # an optimiser's work for each value that it asks for
-NUMBERS_IN_A_STEP = 50  # NumPy's work is not traced either, but shows in the arrays that it makes
-
-
-class OutOfSteps(BaseException):
-    """Not an Exception, so that the student's code does not catch it."""
 
 
 class Replay:
@@ -39,7 +41,7 @@ class Replay:
     ) -> None:
         self.parts = list(parts)
         self.suspects = [p for p in parts if p.name not in cleared or p.cell == parts[0].cell]
-        self.names = {**namespace, NUMPY: np}
+        self.names = {**namespace, NUMPY: np, BOUNDED: bounded}
         self.steps = 0
         self.optimises = False  # whether a call went into scipy.optimize
         self.on_line: Callable[[FrameType], None] | None = None  # called between two lines
@@ -55,8 +57,8 @@ class Replay:
         """Put this version of a function in force, if it compiles."""
         try:
             # A bare `except` would catch OutOfSteps too.
-            code = compile(text.replace("except:", "except Exception:"), _file(name), "exec")
-            exec(code, self.names)
+            text = with_bounds(text.replace("except:", "except Exception:"))
+            exec(compile(text, _file(name), "exec"), self.names)
         except Exception:
             return False
         return True

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from courselib.checks.feedback.inspection import flow
-from courselib.checks.feedback.inspection.replay import OutOfSteps, Replay, unseen
+from courselib.checks.feedback.inspection.replay import Replay, unseen
+from courselib.checks.feedback.inspection.sizes import OutOfSteps
 from courselib.checks.feedback.inspection.slips import Slip
 from courselib.checks.feedback.inspection.source import Definition, definitions
 from courselib.checks.feedback.inspection.syntax import names_in

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from courselib.checks.feedback.inspection import flow, formulas, language, luck
 from courselib.checks.feedback.inspection.edits import Edit
-from courselib.checks.feedback.inspection.replay import OutOfSteps, Replay, unseen
+from courselib.checks.feedback.inspection.replay import Replay, unseen
+from courselib.checks.feedback.inspection.sizes import OutOfSteps
 from courselib.checks.feedback.inspection.slips import Slip
 from courselib.checks.feedback.inspection.solvers import Optimisers
 from courselib.checks.feedback.inspection.source import Definition, definitions

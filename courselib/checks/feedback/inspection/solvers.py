@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from courselib.checks.cases import Function
-from courselib.checks.feedback.inspection.replay import OutOfSteps, Replay
+from courselib.checks.feedback.inspection.replay import Replay
+from courselib.checks.feedback.inspection.sizes import OutOfSteps
 from courselib.checks.feedback.inspection.source import Definition
 from courselib.checks.feedback.items import items
 from courselib.checks.subject import replaced
