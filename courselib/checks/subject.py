@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import linecache
 import sys
 import time
 import traceback
@@ -206,8 +207,9 @@ def _noted(error: BaseException, function: Function) -> BaseException:
         watcher(error)
     home = getattr(inspect.unwrap(function), "__globals__", None)
     frames = [pair for pair in traceback.walk_tb(error.__traceback__) if pair[0].f_globals is home]
-    if frames and (line := traceback.StackSummary.extract(iter(frames[-1:]))[0].line):
-        error.add_note(f"(in the line `{line}`)")
+    for frame, number in frames[-1:]:
+        if line := linecache.getline(frame.f_code.co_filename, number).strip():
+            error.add_note(f"(in the line `{line}`)")
     return error
 
 

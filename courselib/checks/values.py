@@ -25,15 +25,15 @@ class Opaque:
 
 
 NUMPY_SCALARS = (np.float64, np.int64, np.bool_)
+# Unlike Python's numbers, NumPy's overflow to inf, which a caller may rely on.
+_SCALARS = {type(None), bool, int, float, str, *NUMPY_SCALARS}
 _AS_IS = (Opaque, np.random.Generator)
 
 
 def as_data(value: Any) -> Any:
     """The same answer in the fewest types, so that its wrapping never decides a grade."""
-    if value is None or type(value) in (bool, int, float, str) or isinstance(value, _AS_IS):
+    if type(value) in _SCALARS or isinstance(value, _AS_IS):
         return value
-    if type(value) in NUMPY_SCALARS:
-        return value  # unlike Python's numbers they overflow to inf, which a caller may rely on
     if type(value) is np.ndarray:  # as below, but these are common, and the tests between are slow
         return _array_as_data(value)
     if isinstance(value, tuple):

@@ -20,6 +20,7 @@ _SLOW = {
     "scipy.optimize": r"\boptimize\b",
     "matplotlib.pyplot": r"matplotlib|pylab|\.plot\b|plot\(|plotting|\.hist\(|seaborn|\bfigures\b",
     "courselib.figures": r"courselib.*\bfigures\b",
+    "statistics": r"statistics\b",
     "pandas": r"pandas\b",
     "sympy": r"sympy\b",
     "seaborn": r"seaborn\b",

@@ -1,6 +1,7 @@
 """Grades many submissions on all cores."""
 
 import atexit
+import gc
 import multiprocessing
 import os
 import signal
@@ -105,12 +106,15 @@ def _exit_with_parent() -> None:
 
 def _start_judge(assignment: Assignment, limits: Limits, confined: bool) -> None:
     global _judge
+    gc.disable()  # what is made now lasts, and looking through it takes a sixth of the time
     try:
         release = assignment.course.release_folder(assignment.name)
         _judge = Judge(assignment, limits, confined, release).__enter__()
         atexit.register(_judge.__exit__)
     except CourseError as error:
         _judge = error
+    gc.freeze()
+    gc.enable()
 
 
 def _grade(key: str, folder: Path) -> tuple[str, Result]:

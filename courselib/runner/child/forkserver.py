@@ -6,6 +6,7 @@ never holds the reference, a test or anyone's work. Without fork it serves one r
 
 import gc
 import importlib
+import itertools
 import json
 import os
 import pkgutil
@@ -23,6 +24,7 @@ from types import ModuleType
 from typing import IO, Any, NoReturn
 
 NUMBER = struct.Struct("<i")
+FORKS_WORTH_WARMING_UP = 8  # by then it is grading a class, and not one notebook
 Streams = tuple[IO[bytes], IO[bytes]]  # from the judge, and to it
 
 
@@ -40,6 +42,7 @@ def main(config: dict[str, Any]) -> None:
         importing.enter_context(cached_imports(Path(config["scratch"]).with_name("imports")))
     from courselib.runner import sandbox
     from courselib.runner.child import habits, reference_stub, server
+    from courselib.runner.child.warm_up import warm_up
     from courselib.runner.limits import Limits
 
     importlib.import_module("courselib.datasets")
@@ -49,6 +52,7 @@ def main(config: dict[str, Any]) -> None:
         confinement = sandbox.prepare(scratch, [Path(p) for p in config["private"]], limits)
     reference_stub.install()
     _preload(["numpy.random", *config["preloaded"]])
+    server.prepare()
 
     def become_student(streams: Streams) -> NoReturn:
         os.chdir(scratch)
@@ -73,7 +77,7 @@ def main(config: dict[str, Any]) -> None:
         become_student(pipes)
     try:
         control = socket.socket(fileno=config["control"])
-        _fork_on_request(control, become_student, confinement.clean_up)
+        _fork_on_request(control, become_student, confinement.clean_up, lambda: warm_up(limits))
     finally:
         shutil.rmtree(scratch.parent, ignore_errors=True)
 
@@ -90,11 +94,17 @@ def _streams(descriptors: list[int]) -> Streams:
 
 
 def _fork_on_request(
-    control: socket.socket, become: Callable[[Streams], NoReturn], clean_up: Callable[[], None]
+    control: socket.socket,
+    become: Callable[[Streams], NoReturn],
+    clean_up: Callable[[], None],
+    warm_up: Callable[[], None],
 ) -> None:
     """Each round: two pipes and a list of modules come in, and a pid goes out; then a byte comes
     in, and a status goes out."""
+    forks = itertools.count()
     while (request := socket.recv_fds(control, NUMBER.size, 2))[0]:
+        if next(forks) == FORKS_WORTH_WARMING_UP:
+            warm_up()
         (length,), descriptors = NUMBER.unpack(request[0]), request[1]
         _preload(json.loads(control.recv(length, socket.MSG_WAITALL)))
         if (pid := os.fork()) == 0:

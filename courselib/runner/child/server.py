@@ -37,6 +37,7 @@ class Server(Endpoint):
         self.namespace = vars(main)
         self.namespace[HOST] = lambda check: None  # a copy of a check in their cells does nothing
         self.shell = Shell(self.namespace, limits, self.report_gap)
+        vars(builtins).update(notebook_builtins(self.shell.magics))
         self.was_refused = False
         self.replacements = ExitStack()
         self.pid, self.scratch = os.getpid(), Path.cwd()
@@ -122,15 +123,18 @@ def _in_folder(folder: Path, files: Mapping[str, bytes]) -> Iterator[None]:
             path.write_bytes(data)
 
 
+def prepare() -> None:
+    """What is the same for every run, and so is done before any fork."""
+    warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
+    rules.watch_new_threads()
+    habits.disarm_debuggers()
+
+
 def serve_forever(reader: IO[bytes], writer: IO[bytes], limits: Limits) -> NoReturn:
     try:
         server = Server(reader, writer, limits)
-        vars(builtins).update(notebook_builtins(server.shell.magics))
-        warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
         ERROR_WATCHERS.append(server.report_gap)
-        rules.watch_new_threads()
         habits.import_from(server.scratch)
-        habits.disarm_debuggers()
         habits.fix_chance()
         server.send("done", "ready")
         while True:

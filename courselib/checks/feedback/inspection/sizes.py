@@ -8,6 +8,7 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from numbers import Integral
 from typing import Any
 
@@ -54,7 +55,12 @@ _CALLED = re.compile(rf"(?<![\w.])(?<!def )(?!(?<= in )range)(?:\w+\.)*(?:{_NAME
 
 
 def with_bounds(code: str) -> str:
-    return _CALLED.sub(rf"{BOUNDED}(\g<0>)", code)
+    return "\n".join(map(_line_with_bounds, code.split("\n")))
+
+
+@lru_cache(maxsize=1024)  # an edit leaves most lines as they were
+def _line_with_bounds(line: str) -> str:
+    return _CALLED.sub(rf"{BOUNDED}(\g<0>)", line)
 
 
 def bounded(function: Function) -> Function:
