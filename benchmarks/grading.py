@@ -36,7 +36,7 @@ from courselib.publishing.scaffold import init
 from courselib.runner import sandbox
 from courselib.runner.limits import Limits
 
-SAMPLE = 10  # submissions that nbgrader is timed on
+SAMPLE = 30  # submissions that nbgrader is timed on; with 10, two runs differed by a quarter
 BARE_SAMPLE = 50  # and that the students' code alone is
 CONFINED = not sandbox.unavailable()
 GRADE = ("courselib.cli", "grade") if CONFINED else ("courselib.cli", "grade", "--unconfined")
