@@ -120,3 +120,12 @@ def test_a_tiny_likelihood_ratio_keeps_its_digits_on_an_edge():
         assert cl.lr_test(model, x, {"theta": theta}).statistic == pytest.approx(
             exact, rel=1e-6, abs=0
         )
+
+
+def test_a_support_that_only_nearly_adds_up_is_not_taken_for_the_right_one():
+    own, wide = cl.Model(cl.weibull.logpdf, cl.weibull.bounds), {"shape": 2.06, "scale": 330}
+    assert cl.fisher_information(own, wide) == close(cl.fisher_information(cl.weibull, wide))
+    for seed in (29, 67, 21582):
+        x = cl.weibull.sample(25, seed, shape=2, scale=300)
+        ours, exact = (cl.score_test(m, x, {"shape": 2.06}).statistic for m in (own, cl.weibull))
+        assert ours == close(exact)

@@ -89,18 +89,26 @@ class Response:
             self.points = point + inward * steps * 2.0 ** np.arange(6, 0, -1)[:, None]
 
     def candidates(self) -> Iterator[Outcomes]:
-        """Those that add up to 1 first. The others may only have had a constant left out."""
+        """Those that add up to 1 first. The others may only have had a constant left out.
+
+        A wrong support can come close, as the whole numbers do for a wide density.
+        """
         outcomes = self.likelihood.model.outcomes_at(self.theta)
         if outcomes is not None and self.likelihood.x.ndim == 1:
             values = np.repeat(np.asarray(outcomes, float)[:, None], len(self.rows), axis=1)
             yield Outcomes(values, np.exp(self.at_theta(values)))
             return
-        others = []
+        close, others, has_exact = [], [], False
         for found in candidates(self.at_theta, self.rows[:, self.column], self.seen):
-            if found.add_up:
+            if found.gap < 1e-8:
+                has_exact = True
                 yield found
+            elif found.add_up:
+                close.append(found)
             elif np.ptp(np.log(found.masses.sum(axis=0))) < 1e-6:
                 others.append(found)
+        if not has_exact:
+            yield from sorted(close, key=lambda found: found.gap)
         yield from others
 
     def at_theta(self, values: Array) -> Array:

@@ -35,8 +35,13 @@ class Outcomes(NamedTuple):
     masses: Array
 
     @property
+    def gap(self) -> float:
+        """How far the total probability is from 1, at the worst."""
+        return float(np.abs(self.masses.sum(axis=0) - 1).max())
+
+    @property
     def add_up(self) -> bool:
-        return bool((np.abs(self.masses.sum(axis=0) - 1) < 1e-6).all())
+        return self.gap < 1e-6
 
 
 def candidates(log_densities: LogDensities, centres: Array, seen: Array) -> Iterator[Outcomes]:
@@ -99,7 +104,10 @@ def _interval(
             return None
         if step == 1 and (heights[[0, -1]] - tops > -20).any():
             return None  # The tails do not die away.
-        totals = tops + np.log(np.exp(heights - tops).sum(axis=0))
+        weights = np.exp(heights - tops)
+        total = weights.sum(axis=0)
+        # Two totals can agree by chance, but then the means of t do not.
+        totals = np.array([tops + np.log(total), t[:, 0] @ weights / total / 10])
         if before is not None and np.abs(totals - before).max() < 1e-7 and step < 0.25:
             return Outcomes(values, np.exp(heights))
         wanted = np.flatnonzero((heights - tops > -NEGLIGIBLE).any(axis=1))
