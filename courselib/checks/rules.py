@@ -22,9 +22,6 @@ class RuledOut(BaseException):
     """Not an Exception, so that a student's `except Exception` does not hide it."""
 
 
-Tracer = Callable[[FrameType, str, Any], None]
-
-
 @dataclass
 class _Watch:
     rules: tuple[str, ...]
@@ -85,7 +82,7 @@ def _trace_thread(frame: FrameType, event: str, argument: Any) -> None:
 
 def trip(rule: str) -> None:
     """Report a broken rule to the watch in progress, if there is one."""
-    if _watches and not _is_excused(sys._getframe()):
+    if _watches and not _is_excused(sys._getframe(), _watches[-1]):
         _watches[-1].broken.append(rule)
         raise RuledOut(rule)
 
@@ -129,7 +126,7 @@ def explain(error: RuledOut) -> str:
 
 
 @cache
-def _tracer(rules: tuple[str, ...]) -> Tracer:
+def _tracer(rules: tuple[str, ...]) -> Callable[[FrameType, str, Any], None]:
     allowed: dict[int, object] = {}  # holding each code object keeps its id from being reused
 
     def on_call(frame: FrameType, event: str, argument: Any) -> None:
@@ -153,11 +150,11 @@ def _rule_against(module: str, function: str, rules: Sequence[str]) -> str | Non
     return None
 
 
-def _is_excused(frame: FrameType | None) -> bool:
+def _is_excused(frame: FrameType | None, current: _Watch) -> bool:
     """Whether this code runs as part of an import, or of a function that the test supplied."""
     while frame:
         code = frame.f_code
-        if code.co_filename.startswith("<frozen importlib") or code in _watches[-1].supplied:
+        if code.co_filename.startswith("<frozen importlib") or code in current.supplied:
             return True
         frame = frame.f_back
     return False

@@ -138,9 +138,10 @@ class Diagnosis:
         return self._ask(routes.lone_exit, failure.trial, ordinary)
 
     def _of_items(self, failure: TrialResult) -> Mistake | None:
-        reach = extent.of_items(failure, self.results, self.names)
+        if not (reach := extent.of_items(failure, self.results, self.names)):
+            return None
         place = extent.first_wrong(failure, self.results)
-        if reach and (lines := self._ask(routes.lines_of_item, failure.trial, place)):
+        if lines := self._ask(routes.lines_of_item, failure.trial, place):
             return replace(reach, message=f"{reach.message} {lines.message}")
         return reach
 

@@ -51,7 +51,7 @@ def main(config: dict[str, Any]) -> None:
     if config["confined"]:
         confinement = sandbox.prepare(scratch, [Path(p) for p in config["private"]], limits)
     reference_stub.install()
-    _preload(["numpy.random", *config["preloaded"]])
+    _preload(["resource", "numpy.random", *config["preloaded"]])  # confinement uses the first
     server.prepare()
 
     def become_student(streams: Streams) -> NoReturn:

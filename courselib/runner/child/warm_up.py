@@ -6,12 +6,12 @@ this done saves about 3 ms. Nothing here comes from an assignment.
 
 import io
 import linecache
-import pickle
 import sys
 import warnings
 
 import numpy as np
 
+from courselib.checks.cases import case
 from courselib.checks.subject import Request, run_calls
 from courselib.runner.child.server import Server
 from courselib.runner.limits import Limits
@@ -45,13 +45,14 @@ def everyday_cell() -> str:
 
 def warm_up(limits: Limits) -> None:
     """It leaves no trace that a notebook would meet."""
-    inputs = (pickle.dumps(((np.arange(least, 5.0),), {})) for least in (0, 1))
+    cell = everyday_cell()
+    inputs = (case(np.arange(least, 5.0)).packed for least in (0, 1))
     calls = ["f", (), False, [tuple(Request(each, False, False)) for each in inputs]]
     main = sys.modules["__main__"]
     with warnings.catch_warnings(action="ignore"):
         for _ in range(ROUNDS):
             server = Server(io.BytesIO(), io.BytesIO(), limits)
-            server.serve("run", [everyday_cell(), set(), {"keep": True}])
+            server.serve("run", [cell, set(), {"keep": True}])
             server.serve("apply", [f"{run_calls.__module__}:run_calls", calls])
     sys.modules["__main__"] = main
     linecache.clearcache()

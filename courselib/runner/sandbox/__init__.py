@@ -71,10 +71,8 @@ def _by_landlock(scratch: Path, private: Sequence[Path]) -> Callable[[], None]:
 def _on_macos(scratch: Path, private: Sequence[Path], limits: Limits) -> Confinement:
     profile = seatbelt.profile(paths.trees(private), scratch, may_fork=limits.processes > 1)
 
-    limit_resources = _resource_limiter(limits)
-
     def enter() -> None:
-        limit_resources()
+        _limit_resources(limits)
         seatbelt.restrict(profile)
 
     return Confinement(enter)
@@ -82,12 +80,11 @@ def _on_macos(scratch: Path, private: Sequence[Path], limits: Limits) -> Confine
 
 def _on_linux(restrict_files: Callable[[], None], limits: Limits) -> Callable[[], None]:
     load_filter = seccomp.prepare(may_fork=limits.processes > 1)
-    limit_resources = _resource_limiter(limits)
 
     def enter() -> None:
         call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # so that the watchdog sees orphans
         call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-        limit_resources()
+        _limit_resources(limits)
         restrict_files()
         call("capset", (ctypes.c_uint32 * 2)(_CAPABILITIES_V3, 0), (ctypes.c_uint32 * 6)())
         call("prctl", _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)  # a change of user clears it
@@ -96,7 +93,7 @@ def _on_linux(restrict_files: Callable[[], None], limits: Limits) -> Callable[[]
     return enter
 
 
-def _resource_limiter(limits: Limits) -> Callable[[], None]:
+def _limit_resources(limits: Limits) -> None:
     import resource  # not on Windows, where `unavailable` must still work
 
     wanted = {
@@ -105,14 +102,10 @@ def _resource_limiter(limits: Limits) -> Callable[[], None]:
         resource.RLIMIT_NOFILE: _OPEN_FILES,
         resource.RLIMIT_CORE: 0,
     }
-
-    def apply() -> None:
-        if sys.platform == "linux":  # macOS does not enforce it, and leaves memory to the watchdog
-            pages = int(Path("/proc/self/statm").read_bytes().split()[0])
-            wanted[resource.RLIMIT_AS] = pages * resource.getpagesize() + limits.memory_mb * 2**20
-        for kind, most in wanted.items():
-            hard = resource.getrlimit(kind)[1]
-            allowed = most if hard == resource.RLIM_INFINITY else min(most, hard)
-            resource.setrlimit(kind, (allowed, allowed))
-
-    return apply
+    if sys.platform == "linux":  # macOS does not enforce it, and leaves memory to the watchdog
+        pages_now = int(Path("/proc/self/statm").read_bytes().split()[0])
+        wanted[resource.RLIMIT_AS] = pages_now * resource.getpagesize() + limits.memory_mb * 2**20
+    for kind, most in wanted.items():
+        hard = resource.getrlimit(kind)[1]
+        allowed = most if hard == resource.RLIM_INFINITY else min(most, hard)
+        resource.setrlimit(kind, (allowed, allowed))

@@ -146,6 +146,7 @@ _CONVERSIONS: tuple[tuple[Callable[[Any], Any], str, str], ...] = (
         "which `+`, comparisons and slices mean something else.",
     ),
 )
+OF_TYPES = [name for _, name, _ in _CONVERSIONS]
 
 
 def _arithmetic(replay: Replay, result: TrialResult) -> Mistake | None:
@@ -171,7 +172,9 @@ def _pinned(replay: Replay, result: TrialResult) -> Mistake | None:
     if not wrong or not wrong.is_finite or np.size(wrong.numbers) != 1:
         return None
     size = abs(wrong.numbers.item())
-    for part in replay.suspects if not np.isclose(size, (0, 0.5, 1, 2), atol=0).any() else ():
+    if np.isclose(size, (0, 0.5, 1, 2), atol=0).any():  # these stand in almost any code
+        return None
+    for part in replay.suspects:
         for node in ast.walk(part.tree):
             match node:
                 case ast.Constant(int(number) | float(number)) if abs(number - size) < 1e-6 * size:
@@ -179,6 +182,3 @@ def _pinned(replay: Replay, result: TrialResult) -> Mistake | None:
                     held = f"the answer is held at {show(wrong.numbers, 4)}"
                     return Mistake("held at a limit", f"Look at {where}: on this input, {held}.")
     return None
-
-
-OF_TYPES = [name for _, name, _ in _CONVERSIONS]
