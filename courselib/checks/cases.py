@@ -1,6 +1,7 @@
 """The ways in which a check tries a function, or looks at a variable."""
 
 import copy
+import io
 import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -68,7 +69,10 @@ class Call(Case):
     def packed(self) -> bytes | Arguments:
         """The arguments, for `unpack`. Plain data is pickled once for the whole class."""
         arguments = (self.args, self.kwargs)
-        return pickle.dumps(arguments) if _is_data(arguments) else arguments
+        if not _is_data(arguments):
+            return arguments
+        _DataPickler(stream := io.BytesIO(), protocol=5).dump(arguments)
+        return stream.getvalue()
 
     @property
     def values(self) -> list[Any]:
@@ -142,6 +146,14 @@ def unchanged(before: Any, after: Any) -> bool:
 def _fresh(argument: Any) -> Any:
     mutable = isinstance(argument, list | tuple | dict | set | np.ndarray | np.random.Generator)
     return copy.deepcopy(argument) if mutable or hasattr(argument, "iloc") else argument
+
+
+class _DataPickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """An ordinary array then loads in a third of the time."""
+        if type(value) is np.ndarray and value.dtype.kind in "biuf" and value.flags.c_contiguous:
+            return np.ndarray, (value.shape, value.dtype.str, bytearray(value.tobytes()))
+        return NotImplemented
 
 
 def _is_data(value: Any) -> bool:

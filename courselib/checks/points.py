@@ -15,7 +15,7 @@ import numpy as np
 from courselib.checks.cases import Call, Input
 from courselib.checks.expected import Raised
 from courselib.checks.rules import REFERENCE, RuledOut, explain
-from courselib.checks.subject import Subject, ask, count_calls
+from courselib.checks.subject import Subject
 from courselib.checks.trial import Trial, TrialResult, UnderTest
 from courselib.checks.values import show
 from courselib.checks.verdict import Aspect, Verdict
@@ -78,11 +78,11 @@ class _Scoring:
         check, trials = self.check, self.check.graded_trials
         first = {name: trials[name][:size] for name, size in check.first_draws.items()}
         passed = {name for name in trials if name in already or self._passes(first[name])}
-        examples = [t for t in check.public_trials if not t.is_timed]
+        examples = _counting_one([t for t in check.public_trials if not t.is_timed])
         passes_examples = len(passed) < len(trials) or self._passes(examples, if_time=True)
         further = [n for n in trials if n in passed - already and len(trials[n]) > len(first[n])]
         share = 1.0
-        if further and self._is_costly():
+        if further and self._is_costly(examples):
             share, trials = COSTLY_SHARE, check.telling_trials
         # Every aspect has been tried under the rules by now, and watching them slows the code.
         self.work = replace(self.work, ruled_out=())
@@ -113,11 +113,13 @@ class _Scoring:
                 break
         return True
 
-    def _is_costly(self) -> bool:
-        trial = next(filter(_is_answered_call, (r.trial for r in self.seen if r.passed)), None)
-        if trial is None or self.check.draws:
+    def _is_costly(self, examples: list[Trial]) -> bool:
+        answered = [r.trial for r in self.seen if r.passed and _is_answered_call(r.trial)]
+        if not answered or self.check.draws:
             return self.check.draws
-        calls = ask(self.work.subject, count_calls, self.work.name, trial.request, COSTLY_CALLS)
+        counting = (t for t in _counting_one([*examples, *answered]) if t.most_calls)
+        results = chain(self.seen, self.work.results(counting))  # it may have been run already
+        calls = next(result.calls for result in results if result.trial.most_calls)
         return isinstance(calls, int) and calls >= COSTLY_CALLS
 
     def _is_constant(self, passed: set[str]) -> bool:
@@ -143,6 +145,12 @@ class _Scoring:
                 return False
         compared = any(len(labels) > 1 for labels in cases.values())
         return compared or len(set().union(*answers.values())) <= 1
+
+
+def _counting_one(trials: list[Trial]) -> list[Trial]:
+    """The first that asks for an answer is made to measure the code's cost as well."""
+    first = next(filter(_is_answered_call, trials), None)
+    return [replace(t, most_calls=COSTLY_CALLS) if t is first else t for t in trials]
 
 
 def _is_answered_call(trial: Trial) -> bool:

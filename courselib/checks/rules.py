@@ -109,7 +109,8 @@ def unwatched(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        previous = sys.gettrace()
+        if (previous := sys.gettrace()) is None:
+            return function(*args, **kwargs)
         sys.settrace(None)
         try:
             return function(*args, **kwargs)

@@ -78,12 +78,14 @@ class Request(NamedTuple):
     packed: bytes | Arguments
     watches_input: bool
     by_label: bool
+    most_calls: int = 0  # up to which the Python functions that it runs are counted
 
 
 class Reply(NamedTuple):
     answer: Any
-    raised: tuple[tuple[str, ...], str] | None
-    changed_input: bool
+    raised: tuple[tuple[str, ...], str] | None = None
+    changed_input: bool = False
+    calls: int = 0
 
 
 def ask(subject: Subject, function: Function, *args: Any) -> Any:
@@ -102,8 +104,11 @@ def run_calls(
     ruled_out: Sequence[str],
     draws: bool,
     requests: Sequence[tuple[Any, ...]],
-) -> list[Reply]:
-    """Make the first of these calls, and as many more as a moment allows."""
+) -> list[tuple[Any, ...]]:
+    """Make the first of these calls, and as many more as a moment allows.
+
+    The replies come by field, which crosses to the judge in half the time.
+    """
     replies, deadline = [], time.monotonic() + BATCH_SECONDS
     function = look_up(namespace, name)
     with hushed_warnings(), watch(ruled_out):
@@ -111,45 +116,48 @@ def run_calls(
             replies.append(run_call(drawing(function) if draws else function, Request(*request)))
             if time.monotonic() > deadline:
                 break
-    return replies
+    return list(zip(*replies, strict=True))
 
 
 def run_call(function: Function, request: Request) -> Reply:
     args, kwargs = given = unpack(request.packed)
     if not isinstance(request.packed, bytes):
         args, kwargs = _supplied(args, kwargs)
+    counted = _Counted(function, request.most_calls) if request.most_calls else None
     try:
-        answer = function(*args, **kwargs)
+        answer = (counted or function)(*args, **kwargs)
         answer = as_data(as_labelled(answer) if request.by_label else answer)
     except (*NEVER_AN_OUTCOME, MemoryError):
         raise
     except BaseException as error:
         raised = Raised.of(_noted(error, function))
-        return Reply(None, (raised.kinds, raised.message), False)
-    return Reply(
-        answer, None, request.watches_input and not unchanged(unpack(request.packed), given)
-    )
+        return Reply(None, (raised.kinds, raised.message))
+    changed_input = request.watches_input and not unchanged(unpack(request.packed), given)
+    return Reply(answer, None, changed_input, counted.calls if counted else 0)
 
 
-def count_calls(namespace: dict[str, Any], name: str, request: tuple[Any, ...], most: int) -> int:
-    """How many Python functions one call runs, up to `most`: a cost that no clock affects."""
-    calls, previous = 0, sys.gettrace()
+class _Counted:
+    """Counts the Python functions that a call runs, up to `most`: a cost that no clock affects."""
 
-    def count(*_: Any) -> None:
-        nonlocal calls
-        calls += 1
-        if calls == most:
-            sys.settrace(None)
+    def __init__(self, function: Function, most: int) -> None:
+        self.function, self.most, self.calls = function, most, 0
 
-    sys.settrace(count)
-    try:
-        with hushed_warnings():
-            function = look_up(namespace, name)
-            args, kwargs = unpack(Request(*request).packed)
-            function(*args, **kwargs)
-    finally:
-        sys.settrace(previous)
-    return calls
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        watching = sys.gettrace()
+
+        def count(*event: Any) -> None:
+            self.calls += 1
+            if self.calls == self.most:
+                sys.settrace(watching)
+            if watching:
+                watching(*event)
+
+        sys.settrace(count)
+        try:
+            return self.function(*args, **kwargs)
+        finally:
+            if sys.gettrace() is count:  # or else an import has begun a watch, which must go on
+                sys.settrace(watching)
 
 
 def read_variable(namespace: dict[str, Any], name: str, by_label: bool) -> Any:

@@ -28,6 +28,7 @@ BATCH_SIZE = 100
 class Trial:
     case: Case
     expected: Any
+    most_calls: int = 0  # up to which its cost is measured
 
     @classmethod
     def of(cls, case: Case, reference: Function, rtol: float, atol: float) -> "Trial":
@@ -56,7 +57,8 @@ class Trial:
     @cached_property
     def request(self) -> tuple[Any, ...]:
         assert isinstance(self.case, Call)
-        return tuple(Request(self.case.packed, self.case.watches_input, self.by_label))
+        case = self.case
+        return tuple(Request(case.packed, case.watches_input, self.by_label, self.most_calls))
 
     def attempt(self, function: Function) -> "TrialResult":
         """Try a function of this process."""
@@ -74,15 +76,15 @@ class Trial:
             return self.answered(Raised.reported(*reply.raised))
         if self.expected is Input.KEPT and (reply.changed_input or reply.answer is not None):
             outcome = Input.CHANGED if reply.changed_input else Input.KEPT
-            return TrialResult(self, reply.answer, outcome, outcome is Input.KEPT)
-        return self.answered(reply.answer)
+            return TrialResult(self, reply.answer, outcome, outcome is Input.KEPT, reply.calls)
+        return self.answered(reply.answer, reply.calls)
 
-    def answered(self, answer: Any) -> "TrialResult":
+    def answered(self, answer: Any, calls: int = 0) -> "TrialResult":
         try:
             outcome = self.case.judged(answer)
         except (TypeError, LookupError):  # it has no such part, so the whole of it is shown
             return TrialResult(self, answer, answer, self._raised_as_expected(answer))
-        return TrialResult(self, answer, outcome, matches(outcome, self.expected))
+        return TrialResult(self, answer, outcome, matches(outcome, self.expected), calls)
 
     def _raised_as_expected(self, answer: Any) -> bool:
         return isinstance(answer, Raised) and matches(answer, self.expected)
@@ -94,6 +96,7 @@ class TrialResult:
     answer: Any  # all that came back
     outcome: Any  # the part of it that is judged
     passed: bool
+    calls: int = 0  # of Python functions, if the trial counts them
 
     def raised(self, kind: type[BaseException]) -> bool:
         return isinstance(self.outcome, Raised) and kind.__name__ in self.outcome.kinds
@@ -138,9 +141,9 @@ class UnderTest:
                 value = self.subject.apply(read_variable, self.name, first.by_label)
                 return [first.answered(value)]
             requests = [trial.request for trial in calls]
-            replies = self.subject.apply(run_calls, self.name, self.ruled_out, self.draws, requests)
-            pairs = zip(calls, replies, strict=False)
-            return [t.replied(Reply(*reply)) for t, reply in pairs] or [first.answered(None)]
+            fields = self.subject.apply(run_calls, self.name, self.ruled_out, self.draws, requests)
+            replies = map(Reply, *fields)
+            return list(map(Trial.replied, calls, replies)) or [first.answered(None)]
         except NEVER_AN_OUTCOME:
             raise
         except Stopped as error:

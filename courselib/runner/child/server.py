@@ -18,7 +18,6 @@ from courselib.checks.cases import Function
 from courselib.checks.check import HOST
 from courselib.checks.rules import unwatched
 from courselib.checks.subject import ERROR_WATCHERS, call_watched, look_up, replaced
-from courselib.checks.values import as_data
 from courselib.notebook.statements import Statement, Unparsed
 from courselib.runner.child import habits
 from courselib.runner.child.gap_spotting import gap_in
@@ -45,7 +44,7 @@ class Server(Endpoint):
     def pack(self, message: Any) -> bytes:
         if os.getpid() != self.pid:
             os._exit(0)  # a copy that their code forked has run on into ours
-        return wire.pack_untrusted(as_data(message), self.export)
+        return wire.pack_untrusted(message, self.export)
 
     def receive(self) -> Any:
         return wire.unpack_trusted(

@@ -9,18 +9,21 @@ import io
 import json
 import pickle
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from types import ModuleType
 from typing import IO, Any
 
 import numpy as np
 
-from courselib.checks.values import NUMPY_SCALARS, Opaque
+from courselib.checks.values import NUMPY_SCALARS, Opaque, as_data
 from courselib.runner.protocol import formulas
 from courselib.runner.protocol.formulas import is_public, reduce_formula
 
 MAX_MESSAGE_BYTES = 16 * 2**20
 _LENGTH = struct.Struct("<Q")
 _BIT_GENERATORS = {"PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64"}
+_IN_JSON = frozenset({type(None), bool, int, float, str})
+_NUMPY_KINDS = {float: np.float64, int: np.int64, bool: np.bool_}
 
 ToHandle = Callable[[Any], int]  # a function of ours -> its handle
 FromHandle = Callable[[int], Any]  # a handle -> something that calls their function
@@ -66,6 +69,8 @@ class _Pickler(pickle.Pickler):
         self.export = export
 
     def reducer_override(self, value: Any) -> Any:
+        if not callable(value) and not isinstance(value, ModuleType):
+            return NotImplemented
         if formula := reduce_formula(value):
             return formula
         ours = getattr(value, "__module__", None) in (__name__, formulas.__name__, "importlib")
@@ -90,20 +95,29 @@ def _handle(number: int) -> int:
 
 
 def pack_untrusted(message: Any, export: ToHandle) -> bytes:
+    """What arrives is `as_data(message)`."""
+
+    def each(items: Iterable[Any]) -> list[Any]:
+        return [item if type(item) in _IN_JSON else encode(item) for item in items]
+
     def encode(value: Any) -> Any:
-        if value is None or type(value) in (bool, int, float, str):
+        if type(value) is np.float64:
+            return {"numpy": value}
+        if type(value) not in (list, tuple):
+            value = as_data(value)
+        if type(value) in _IN_JSON:
             return value
+        if isinstance(value, list):
+            return each(value)
+        if isinstance(value, tuple | set):
+            return {type(value).__name__: each(value)}
         if type(value) in NUMPY_SCALARS:
             return {"numpy": value.item()}
-        if isinstance(value, list):
-            return list(map(encode, value))
         if isinstance(value, np.ndarray):
             data = base64.b64encode(value.tobytes()).decode("ascii")
             return {"array": [value.dtype.str, value.shape, data]}
-        if isinstance(value, tuple | set):
-            return {type(value).__name__: list(map(encode, value))}
         if isinstance(value, dict):
-            return {"dict": [[encode(key), encode(item)] for key, item in value.items()]}
+            return {"dict": list(map(each, value.items()))}
         if isinstance(value, np.random.Generator):
             return {"generator": encode(value.bit_generator.state)}
         return {"opaque": value.text} if isinstance(value, Opaque) else {"handle": export(value)}
@@ -117,9 +131,7 @@ def pack_untrusted(message: Any, export: ToHandle) -> bytes:
 def unpack_untrusted(payload: bytes, imported: FromHandle) -> Any:
     builders: dict[str, Callable[[Any], Any]] = {
         "array": lambda parts: _array(*parts),
-        "numpy": lambda number: {float: np.float64, int: np.int64, bool: np.bool_}[type(number)](
-            number
-        ),
+        "numpy": lambda number: _NUMPY_KINDS[type(number)](number),
         "tuple": tuple,
         "set": set,
         "dict": dict,
