@@ -48,9 +48,10 @@ def write_atomically(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
     try:
-        draft.touch(0o600 if path.exists() else 0o666)
+        if is_replaced := path.exists():
+            draft.touch(0o600)
         draft.write_bytes(data)
-        if path.exists():
+        if is_replaced:
             shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:

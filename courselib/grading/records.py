@@ -26,6 +26,7 @@ class Records:
         )
         self._rubrics = rubrics.read_all(gradebook)
         self._pages = FeedbackPages(self.assignment, before_change=self._remove_zip)
+        self._shown: dict[str, Scorecard] = {}  # by the pages that this run has seen to
         self._had_zip: bool | None = None  # not known until a page changes
 
     def inputs(self, id: str, limits: Limits, confined: bool) -> Inputs:
@@ -37,6 +38,7 @@ class Records:
     def add(self, id: str, inputs: Inputs, result: Result) -> None:
         """In this order, a kill at any point leaves either no trace or a page to be rewritten."""
         with self._writing_for(id):
+            self._shown.pop(id, None)
             self._pages.remove(id)
             autograded.write(self.assignment, id, result)
         if id in self.failures:
@@ -60,8 +62,10 @@ class Records:
         return scorecards
 
     def _update_page(self, scorecard: Scorecard) -> None:
-        with self._writing_for(scorecard.student):
-            self._pages.update(scorecard)
+        if self._shown.get(scorecard.student) != scorecard:
+            with self._writing_for(scorecard.student):
+                self._pages.update(scorecard)
+                self._shown[scorecard.student] = scorecard
 
     def _remove_zip(self) -> None:
         """It goes before any page changes, so that it never holds an older score than they do."""

@@ -19,6 +19,7 @@ class CellMatching:
         self.copies: dict[int, list[int]] = {place: [] for place in range(len(cells))}
         for at, place in self.origin.items():
             self.copies[place].append(at)
+        self._definitions: dict[tuple[int, str], list[int]] = {}
         places = [place for place, cell in enumerate(cells) if cell.role is Role.ANSWER]
         self.answers = {place: self._answer(place) for place in places}
         self._require_this_assignment()
@@ -28,6 +29,11 @@ class CellMatching:
 
     def definitions(self, place: int, kind: str = "code") -> list[int]:
         """The cells in which the student has defined what an answer cell asks for."""
+        if (place, kind) not in self._definitions:
+            self._definitions[place, kind] = self._find_definitions(place, kind)
+        return self._definitions[place, kind]
+
+    def _find_definitions(self, place: int, kind: str) -> list[int]:
         cell = self.cells[place]
         return [
             at
@@ -94,14 +100,14 @@ class CellMatching:
     def _require_this_assignment(self) -> None:
         """Ids such as `q1` recur between assignments, so the names or the text must agree too."""
         asked = [p for p, c in enumerate(self.cells) if c.role in (Role.ANSWER, Role.WRITTEN)]
-        names = {name for place in self.answers for name in self.cells[place].defines}
-        defined = names.intersection(set().union(*(cell.defines for cell in self.handed)))
         found = sum(bool(self.answers.get(p) is not None or self.copies[p]) for p in asked)
         foreign = sum(c.is_answer and at not in self.origin for at, c in enumerate(self.handed))
         ours = {c.essence for place, c in enumerate(self.cells) if place not in asked} - {""}
         shared = len(ours.intersection(cell.essence for cell in self.handed))
         if not asked or (found > foreign and 2 * shared > len(ours)):
             return
+        names = {name for place in self.answers for name in self.cells[place].defines}
+        defined = names.intersection(set().union(*(cell.defines for cell in self.handed)))
         unknown = sum(cell.locked and cell.essence not in ours for cell in self.handed)
         only_variables = not any(map(self._asks_for_function, self.answers))
         other_text = only_variables and unknown > max(1, 3 * shared)

@@ -1,7 +1,7 @@
 """What a student's process is given before its first cell."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -49,14 +49,15 @@ class Setup:
         installed = {path for path in paths if path.partition(".")[0] not in own}
         return cls(
             files,
-            frozenset(installed | _slow_imports(texts)),
+            frozenset(installed | _slow_imports(texts, installed)),
             frozenset({"builtins", *paths} if tests else ()),
             _PATIENCE if tests else 1,
         )
 
     def for_student(self, steps: Sequence[Step], files: Mapping[str, Path]) -> "Setup":
         """With the files that they handed in, which never replace the released ones."""
-        wanted = _slow_imports([step.code for step in steps if step.runs and not step.is_given])
+        theirs = [step.code for step in steps if step.runs and not step.is_given]
+        wanted = _slow_imports(theirs, self.preloaded)
         return replace(self, files={**files, **self.files}, preloaded=self.preloaded | wanted)
 
 
@@ -66,6 +67,6 @@ def module_sources(files: Mapping[str, Path]) -> list[str]:
     return [path.read_text("utf-8", errors="replace") for path in modules]
 
 
-def _slow_imports(texts: Sequence[str]) -> set[str]:
+def _slow_imports(texts: Sequence[str], loaded: Collection[str]) -> set[str]:
     code = "\n".join(texts)
-    return {module for module, sign in _SLOW.items() if re.search(sign, code)}
+    return {name for name, sign in _SLOW.items() if name not in loaded and re.search(sign, code)}
