@@ -11,7 +11,8 @@ from courselib.notebook.cells import DEFINITION
 from courselib.notebook.key_text import KEY
 from courselib.notebook.statements import Statement, Unparsed, statements
 
-LONGEST_CELL = 20_000  # characters worth parsing in the grader's own process, where no clock runs
+# Characters worth parsing in the grader's own process, where no clock runs.
+LONGEST_CELL, LONGEST_NOTEBOOK = 20_000, 100_000
 ANY_NAME = "*"  # what `import *` and `%run` bind
 
 _GROWING_METHODS = {"append", "extend", "insert", "add", "update", "fit"}

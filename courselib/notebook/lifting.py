@@ -3,14 +3,12 @@
 import builtins
 from collections.abc import Iterable, Sequence
 
-from courselib.notebook.bindings import ANY_NAME, LONGEST_CELL, bindings
-
-_LONGEST_NOTEBOOK = 100_000  # characters
+from courselib.notebook.bindings import ANY_NAME, LONGEST_CELL, LONGEST_NOTEBOOK, bindings
 
 
 def written_below(wanted: Iterable[str], above: Sequence[str], below: Sequence[str]) -> list[str]:
     """The statements in `below` that give `wanted` the names which nothing in `above` binds."""
-    if sum(min(len(text), LONGEST_CELL) for text in (*above, *below)) > _LONGEST_NOTEBOOK:
+    if sum(min(len(text), LONGEST_CELL) for text in (*above, *below)) > LONGEST_NOTEBOOK:
         return []
     known = {name: each for text in above for each in bindings(text) for name in each.binds}
     if ANY_NAME in known:

@@ -11,6 +11,7 @@ from typing import Any
 
 from courselib.checks.cases import Function
 from courselib.checks.subject import Abort, Stopped
+from courselib.notebook.bindings import LONGEST_NOTEBOOK
 from courselib.notebook.reading import storable
 from courselib.runner.child.screen import Output
 from courselib.runner.connection import PARSING, Connection
@@ -18,6 +19,7 @@ from courselib.runner.gaps import Gap
 from courselib.runner.launch import GraderFault, Launcher
 from courselib.runner.plain_tests import PlainTest, Trace
 from courselib.runner.protocol import wire
+from courselib.runner.protocol.compiled import cell_name, pack_cell
 from courselib.runner.setup import Setup
 
 MAX_RESTARTS = 200
@@ -52,6 +54,7 @@ class Session:
         self._cells: list[_CellRequest] = []
         self._replacements: Mapping[str, Function] = {}
         self._connection: Connection | None = None
+        self._characters = 0  # in the cells so far
         self._depth = 0
         self._problem_spent = 0.0
         self._answered = False
@@ -67,7 +70,10 @@ class Session:
         self, source: str, keep: bool, staff: bool = False, draw: bool = True
     ) -> list[Output]:
         """Its outputs, if `keep`. A `staff` cell is the assignment's own."""
-        options = {"keep": keep, "staff": staff, "draw": draw}
+        options: dict[str, Any] = {"keep": keep, "staff": staff, "draw": draw}
+        self._characters += len(source)
+        if self._characters <= LONGEST_NOTEBOOK:
+            options["packed"] = pack_cell(source, cell_name(len(self._cells) + 1))
         outputs, stops = self._run(_CellRequest("run", source, options))
         left_out = [("error", f"Stopped: a statement was left out, as {stop}") for stop in stops]
         return [*(outputs or ()), *left_out]

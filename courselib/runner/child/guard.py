@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from operator import is_
 from typing import Any
 
+from courselib.notebook.statements import Statement
+
 _MISSING = object()
 
 
@@ -20,7 +22,7 @@ class Guard:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
         self.read_by_student: set[str] = set()  # the globals that their functions look up
-        self.set_by_staff: set[str] = set()  # attributes that their cells assign or mock
+        self._set_by_staff: set[str] = set()  # attributes that their cells assign or mock
         self._names: dict[str, Any] = {}  # as the assignment's own cells bound them
         self._paths: set[str] = set()  # that lead to no imported module yet
         self._owners: dict[Any, dict[str, Any]] = {}  # modules and classes, with their attributes
@@ -36,8 +38,9 @@ class Guard:
         return bool(self._owners)
 
     @contextmanager
-    def staff_cell(self) -> Iterator[None]:
+    def staff_cell(self, code: Iterable[Statement]) -> Iterator[None]:
         """The assignment's own code starts from what it left, and may change anything."""
+        self._set_by_staff |= attributes((s for s in code if isinstance(s, ast.stmt)), ast.Store)
         for owner, name, original in self.replaced():
             setattr(owner, name, original)
         before = dict(self.namespace)
@@ -63,7 +66,7 @@ class Guard:
 
     def undo_tampering(self) -> set[str]:
         """Put back, and name, what was replaced during a test but not by the assignment's code."""
-        tampered = [each for each in self.replaced() if each[1] not in self.set_by_staff]
+        tampered = [each for each in self.replaced() if each[1] not in self._set_by_staff]
         for owner, name, original in tampered:
             setattr(owner, name, original)
         return {name for _, name, _ in tampered}

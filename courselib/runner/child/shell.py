@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import codeop
 import inspect
 import io
 import itertools
@@ -13,6 +12,7 @@ import sys
 import traceback
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from functools import cache
 from types import CodeType, FrameType
 from typing import Any
 
@@ -24,6 +24,13 @@ from courselib.runner.child.guard import Guard, attributes, use_aliases
 from courselib.runner.child.magics import Magics
 from courselib.runner.child.screen import BACKEND, ErrorScreen, Output, Screen, take_figures
 from courselib.runner.limits import Limits
+from courselib.runner.protocol.compiled import (
+    Compiled,
+    cell_name,
+    compile_cell,
+    futures_of,
+    unpack_cell,
+)
 
 Announce = Callable[[int], None]  # is told the position of each statement as it starts
 OnError = Callable[[BaseException, Statement | None], None]
@@ -39,8 +46,7 @@ class Shell:
         self.namespace, self.limits, self.on_error = namespace, limits, on_error
         self.guard, self.magics = Guard(namespace), Magics(namespace)
         self.figures_left = limits.figures
-        self.compile = codeop.Compile()  # remembers `from __future__` between statements
-        self.compile.flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        self._futures = 0
         self.screen = Screen()
         self._streams: tuple[Any, Any] = self.screen, ErrorScreen(self.screen, self._heard)
         self._is_staff: dict[str, bool] = {}  # for the name of each cell that has run
@@ -57,27 +63,34 @@ class Shell:
         announce: Announce,
         staff: bool = False,
         draw: bool = True,
+        packed: bytes | None = None,
     ) -> list[Output]:
-        """Run every statement but those in `skip`. Outputs are made only if `keep` is set."""
+        """Run every statement but those in `skip`. Outputs are made only if `keep` is set.
+
+        `packed` is the cell's code, if the judge has compiled it.
+        """
         errors: list[Output] = []
-        parts = statements(source)
-        guarded = self.guard.staff_cell() if staff and self.guard.is_watching else nullcontext()
+        parsed = cache(lambda: statements(source))
+        is_guarded = staff and self.guard.is_watching
+        guarded = self.guard.staff_cell(parsed()) if is_guarded else nullcontext()
         with self._cell(source, keep, staff) as name, guarded:
-            for position, statement in enumerate(parts):
+            ready = unpack_cell(packed, name) if packed and not self._futures else None
+            parts = ready or compile_cell(source, parsed(), name, self._futures)
+            for position, part in enumerate(parts):
                 if position in skip:
                     continue
-                if not _is_instant(statement):
+                if not _is_instant(part):
                     announce(position)
                 try:
-                    value = self._execute(statement, name)
-                    if value is not None and statement is _displayed(parts, source):
+                    value = self._execute(part, staff)
+                    if value is not None and part.is_displayed:
                         self.namespace["_"] = self._outputs[len(self._inputs) - 1] = value
                         print(f"{value!r}\n" if keep else "", end="")
                 except MemoryError:
                     raise  # what it took may still be held, so the process must start again
                 except BaseException as error:
-                    self.on_error(error, statement)
-                    errors.append(("error", f"{_describe(error)} (line {statement.lineno})"))
+                    self.on_error(error, parsed()[position])
+                    errors.append(("error", f"{_describe(error)} (line {part.line})"))
             if BACKEND in sys.modules:
                 announce(len(parts))
             wanted = keep and len(parts) not in skip
@@ -100,16 +113,18 @@ class Shell:
         body = [part for part in parts if isinstance(part, ast.stmt)]
         compared = _note_comparisons(body) if explain else []
         self._complained, self.magics.in_test = False, True
-        with self._cell(source, keep=False, staff=True) as name, self.guard.staff_cell():
+        with self._cell(source, keep=False, staff=True) as name, self.guard.staff_cell(parts):
             shadowed = self.guard.shadowed(tools, data)
             use_aliases(body, shadowed)
-            value = None
+            shown = None
             trace: dict[str, Any] = {}
             try:
                 with self.guard.unshadowing(shadowed):
-                    for position, statement in enumerate(parts[: min(skip, default=None)]):
+                    compiled = compile_cell(source, parts, name, self._futures)
+                    for position, part in enumerate(compiled[: min(skip, default=None)]):
                         announce(position)
-                        value = self._execute(statement, name)
+                        value = self._execute(part, staff=True)
+                        shown = value if part.is_displayed else None
             except MemoryError:
                 raise
             except BaseException as error:
@@ -120,14 +135,13 @@ class Shell:
                 trace = {"error": f"the answer replaced {min(called)} while the test was running"}
             take_figures(0, draw=False)
         self.magics.in_test = False
-        shown = value if _displayed(parts, source) and not trace else None
-        return trace | as_score(shown) | {"complained": self._complained}
+        return trace | as_score(None if trace else shown) | {"complained": self._complained}
 
     @contextmanager
     def _cell(self, source: str, keep: bool, staff: bool) -> Iterator[str]:
         self.namespace["_i"] = self._inputs[-1]
         self._inputs.append(source)
-        name = f"<cell {len(self._inputs) - 1}>"
+        name = cell_name(len(self._inputs) - 1)
         self._is_staff[name] = staff
         linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
         capture = _CAPTURE.match(source)
@@ -145,17 +159,12 @@ class Shell:
                 printed = io.StringIO("".join(self.screen.parts))
                 self.namespace[capture[1]] = CapturedIO(printed, io.StringIO(), [])
 
-    def _execute(self, statement: Statement, name: str) -> Any:
+    def _execute(self, part: Compiled, staff: bool) -> Any:
         """The statement's value, if it is an expression."""
-        if isinstance(statement, Unparsed):
-            raise statement
-        if isinstance(statement, ast.Expr):
-            code = self.compile(ast.Expression(statement.value), name, "eval")  # type: ignore[arg-type]
-        else:
-            code = self.compile(ast.Module([statement], []), name, "exec")  # type: ignore[arg-type]
-        if self._is_staff[name] and self.guard.is_watching:
-            self.guard.set_by_staff |= attributes([statement], ast.Store)
-        elif self.guard.is_watching:
+        if isinstance(code := part.code, Exception):
+            raise code
+        self._futures |= futures_of(code)
+        if not staff and self.guard.is_watching:
             self.guard.read_by_student.update(_names_in_functions(code))
         value = eval(code, self.namespace)
         if code.co_flags & inspect.CO_COROUTINE:
@@ -190,24 +199,14 @@ def notebook_builtins(magics: Magics) -> Mapping[str, Any]:
     }
 
 
-def _is_instant(statement: Statement) -> bool:
+def _is_instant(part: Compiled) -> bool:
     """Whether it can neither hang nor crash. Most cannot, and each announcement wakes the judge."""
-    match statement:
-        case ast.FunctionDef(args=args, decorator_list=[], returns=None):
-            parameters = (each for each in ast.walk(args) if isinstance(each, ast.expr))
-            return all(isinstance(each, ast.Constant) for each in parameters)
-        case ast.Import([name]):
-            return name.name in sys.modules
-        case ast.ImportFrom(str(module), [name], 0):
-            return name.name in getattr(sys.modules.get(module), "__dict__", ())
-    return False
-
-
-def _displayed(parts: list[Statement], source: str) -> Statement | None:
-    """The statement whose value a notebook shows."""
-    ends_in_value = parts and isinstance(parts[-1], ast.Expr)
-    silenced = re.search(r";\s*(#.*\s*)*\Z", source[-500:])
-    return parts[-1] if ends_in_value and not silenced else None
+    match part.instant_with:
+        case [module]:
+            return module in sys.modules
+        case [module, name]:
+            return name in getattr(sys.modules.get(module), "__dict__", ())
+    return part.instant_with is not None
 
 
 def _names_in_functions(code: CodeType) -> Iterator[str]:
