@@ -60,14 +60,15 @@ def hand_in(assignment: Assignment, folder: Path, students: int) -> None:
             path.write_bytes(data)
 
 
-def timed(folder: Path, *command: str) -> tuple[float, float]:
-    """Seconds, and the most megabytes that the command and its children held together."""
+def timed(folder: Path, *command: str, weighed: bool = False) -> tuple[float, float]:
+    """Seconds, and if it is `weighed`, the most megabytes that the command and its children held
+    together. Weighing takes time from a command that uses every core."""
     started, peak = time.perf_counter(), 0
     quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = psutil.Popen([sys.executable, "-m", *command], cwd=folder, **quiet)
     while True:
         with suppress(psutil.TimeoutExpired):
-            if process.wait(2):
+            if process.wait(2 if weighed else None):
                 sys.exit(f"{' '.join(command)} failed in {folder}")
             return time.perf_counter() - started, peak / 2**20
         with suppress(psutil.Error):
@@ -116,11 +117,13 @@ def bare_seconds(course: Course, name: str) -> float:
         return (time.perf_counter() - started) * len(paths) / len(notebooks) / cores()
 
 
-def grade(root: Path, name: str, students: int) -> tuple[Course, float, float]:
+def grade(
+    root: Path, name: str, students: int, weighed: bool = False
+) -> tuple[Course, float, float]:
     course = init(root / f"{name}-{students}")
     plain_assignment.add_to(course)
     hand_in(Assignment.load(course, name), course.submitted, students)
-    seconds, megabytes = timed(course.root, *GRADE, name)
+    seconds, megabytes = timed(course.root, *GRADE, name, weighed=weighed)
     pages = len(list(course.feedback.glob(f"*/{name}/{name}.html")))
     if pages != students:
         sys.exit(f"only {pages} of {students} feedback pages were written")
@@ -149,7 +152,7 @@ def main() -> None:
                 flush=True,
             )
             if args.scale and name == args.names[0]:
-                _, large, megabytes = grade(Path(scratch), name, args.scale)
+                _, large, megabytes = grade(Path(scratch), name, args.scale, weighed=True)
                 print(
                     f"  {args.scale}: {large:.0f} s, {large / ours:.1f} times, {megabytes:.0f} MB"
                 )

@@ -52,9 +52,7 @@ class Course:
         return _run_config(path.absolute(), path.read_bytes()) if path.is_file() else {}
 
     def option(self, section: str, name: str, default: Any) -> Any:
-        value = self.config.get(section, {}).get(name, default)
-        # `c.CourseDirectory.ignore.append(...)` leaves a change that is yet to meet the default.
-        return value.get_value(default) if hasattr(value, "get_value") else value
+        return _option(self.config, section, name, default)
 
     @property
     def lectures(self) -> Path:
@@ -150,7 +148,14 @@ class Course:
 
     def _directory_option(self, name: str, default: str) -> Any:
         """nbgrader still reads these from the section in which its first versions had them."""
-        return self.option("CourseDirectory", name, self.option("NbGrader", name, default))
+        config = self.config
+        return _option(config, "CourseDirectory", name, _option(config, "NbGrader", name, default))
+
+
+def _option(config: dict[str, Any], section: str, name: str, default: Any) -> Any:
+    value = config.get(section, {}).get(name, default)
+    # `c.CourseDirectory.ignore.append(...)` leaves a change that is yet to meet the default.
+    return value.get_value(default) if hasattr(value, "get_value") else value
 
 
 def _is_handed_in(folder: Path) -> bool:

@@ -121,6 +121,8 @@ def matches(actual: Any, expected: Any) -> bool:
     if is_number and isinstance(expected, Near) and expected.ends:
         low, high = expected.ends
         return bool(low <= actual <= high or (actual != actual and low != low))
+    if type(actual) is tuple and type(expected) is tuple:  # as below, but this is most answers
+        return len(actual) == len(expected) and all(map(matches, actual, expected))
     if isinstance(expected, Criterion):
         return not isinstance(actual, Raised) and expected.accepts(actual)
     actual = aligned(actual, expected)

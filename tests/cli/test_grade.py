@@ -78,7 +78,7 @@ def test_no_hidden_case_is_shown_even_if_the_student_prints_or_raises_it(graded)
 def test_a_second_run_loads_neither_nbgrader_nor_the_engine(graded):
     script = (
         f"import sys; from courselib.cli import main; main({COMMAND[3:]}); "
-        "print({'nbgrader', 'nbformat', 'scipy', 'courselib.grading.engine.pool'}"
+        "print({'nbgrader', 'nbformat', 'numpy', 'courselib.grading.engine.pool'}"
         " & set(sys.modules))"
     )
     out = subprocess.check_output([sys.executable, "-c", script], cwd=graded[0].root, text=True)

@@ -26,14 +26,6 @@ from courselib.runner.sandbox.proof import confinement_fault
 from courselib.runner.session import TooLong
 
 
-def require_confinement(fault: str | None = None) -> None:
-    if reason := fault or sandbox.unavailable():
-        raise CourseError(
-            f"Students' code cannot be confined here ({reason}), so nothing was run: grade on a "
-            "recent Linux, or add --unconfined to run it with your own access to files and network."
-        )
-
-
 class Judge:
     """Entering it proves that confinement holds and that the model answers pass, so no student
     meets a broken grader or a broken test."""
@@ -50,7 +42,7 @@ class Judge:
 
     def __enter__(self) -> "Judge":
         if self.confined:
-            require_confinement()
+            sandbox.require()
         assignment = self.assignment
         self.runs = Runs(assignment, self.limits, self.confined, self.release)
         self.launcher = self.runs.launcher
@@ -62,7 +54,7 @@ class Judge:
                     sources = [
                         assignment.course.source(assignment.name, n) for n in assignment.notebooks
                     ]
-                    require_confinement(confinement_fault(self.launcher, sources[:1]))
+                    sandbox.require(confinement_fault(self.launcher, sources[:1]))
                 for notebook in assignment.notebooks:
                     self._prove_model_answers(notebook)
             except (SyntaxError, Ungradable, TooLong, GraderFault) as error:

@@ -12,19 +12,22 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from multiprocessing.connection import wait as wait_for_any
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from courselib.course import CourseError
 from courselib.grading.assignment import Assignment
-from courselib.grading.engine.judge import Judge, require_confinement
 from courselib.grading.engine.submission import choose
 from courselib.grading.result import Result, Ungradable
+from courselib.runner import sandbox
 from courselib.runner.limits import Limits
+
+if TYPE_CHECKING:
+    from courselib.grading.engine.judge import Judge
 
 _SUBMISSIONS_WORTH_A_WORKER = 8  # a worker takes seconds to warm up
 _MOST_WORKERS = 61  # that Windows can wait for
 _QUEUED_PER_WORKER = 4
-_judge: Judge | CourseError  # a worker's own
+_judge: "Judge | CourseError"  # a worker's own
 
 
 def grade_all(
@@ -36,7 +39,7 @@ def grade_all(
 ) -> Iterator[tuple[str, Result]]:
     """Each key with the result of the submission in its folder, as they finish."""
     if folders and confined:
-        require_confinement()
+        sandbox.require()
     left = dict(folders)
     alone = False  # after a worker dies, one at a time shows which submission it was on
     while left:
@@ -107,6 +110,8 @@ def _exit_with_parent() -> None:
 def _start_judge(assignment: Assignment, limits: Limits, confined: bool) -> None:
     global _judge
     gc.disable()  # what is made now lasts, and looking through it takes a sixth of the time
+    from courselib.grading.engine.judge import Judge  # which the main process need not wait for
+
     try:
         release = assignment.course.release_folder(assignment.name)
         _judge = Judge(assignment, limits, confined, release).__enter__()

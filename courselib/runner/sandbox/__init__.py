@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from courselib.course import CourseError
 from courselib.runner.limits import Limits
 from courselib.runner.sandbox import landlock, paths, seatbelt, seccomp, separate_user
 from courselib.runner.sandbox.libc import call
@@ -47,6 +48,15 @@ def unavailable(private: Sequence[Path] = ()) -> str | None:
         names = " ".join(map(str, folders))
         return f"{lack}, and a separate user can stand in for it only after `chmod o= {names}`"
     return None
+
+
+def require(fault: str | None = None) -> None:
+    """Refuse to go on without confinement, or with this `fault` in it."""
+    if reason := fault or unavailable():
+        raise CourseError(
+            f"Students' code cannot be confined here ({reason}), so nothing was run: grade on a "
+            "recent Linux, or add --unconfined to run it with your own access to files and network."
+        )
 
 
 def prepare(scratch: Path, private: Sequence[Path], limits: Limits) -> Confinement:
