@@ -141,6 +141,12 @@ def test_a_fault_near_the_end_of_a_range_fails_a_hidden_case(name, function, goe
 
 
 RARELY_WRONG = {
+    ("ps3_wald", "information_matrix"): """
+def information_matrix(loglik, theta):
+    information, step = right(loglik, theta), 1e-4 * theta
+    theta += step
+    theta -= step
+    return information""",
     ("ps3_wald", "wald_z_test"): """
 def wald_z_test(estimate, se, null):
     try:
@@ -168,6 +174,16 @@ def test_a_fault_that_one_kind_of_input_shows_costs_one_aspect(name, function):
     exec(RARELY_WRONG[name, function], namespace)
     verdict = award(checks[function], Local(namespace, quiet=True), {})
     assert sum(not aspect.passed for aspect in verdict.aspects) == 1
+
+
+def test_a_search_that_hands_over_one_observation_at_a_time_fails_an_example():
+    _, checks, answers = load("ps1_mle")
+
+    def singly(logpdf, x, start):
+        return answers["numerical_mle"](np.vectorize(logpdf), x, start)
+
+    failed = [t for t in checks["numerical_mle"].public_trials if not t.attempt(singly).passed]
+    assert [t.case.hint for t in failed] == ["This log-density needs the whole sample at once."]
 
 
 def test_a_search_that_zigzags_too_few_times_along_a_ridge_loses_points():
