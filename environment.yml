@@ -29,7 +29,6 @@ dependencies:
   - pandas>=2.2.2,<4
   - pillow>=10.4,<14
   - psutil>=6.0,<8
-  - python-calamine>=0.12,<1
   - python-dateutil>=2.9,<5
   - python-tzdata>=2024.1
   - scipy>=1.15,<2
@@ -54,6 +53,7 @@ dependencies:
   - statsmodels>=0.14.5,<0.16
   - pip
   - pip:
+      - python-calamine>=0.12,<1
       - sphinx-mathjax-offline>=0.0.2,<0.1
       - sphinx-revealjs>=3.2,<4
       - axe-playwright-python>=0.1.8,<0.2

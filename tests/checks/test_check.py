@@ -13,10 +13,12 @@ import pytest
 import sympy
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import stats
 
 import courselib as cl
 from courselib.checks import Check, between, case, close, probe, when_ready
+from courselib.checks.cases import unpack
 from courselib.checks.expected import Raised, centre, expectation, matches
 from courselib.checks.feedback.known import Symptoms, recognise
 from courselib.checks.key import from_literal, to_literal
@@ -204,3 +206,18 @@ def test_an_example_that_reads_a_clock_is_known_to_be_timed():
 
     assert probe("in time", slow).timed
     assert not probe("twice", lambda function: function() + function()).timed
+
+
+@given(
+    arrays(st.sampled_from([*"?bBilfdD", "U2"]), array_shapes(min_dims=0, min_side=0)),
+    st.booleans(),
+)
+def test_each_call_gets_its_own_exact_copy_of_an_array(array, transposed):
+    array = array.T if transposed else array
+    packed = case(array, again=array).packed
+    ((first,), keywords), ((second,), _) = unpack(packed), unpack(packed)
+    assert (first.shape, first.dtype) == (array.shape, array.dtype)
+    assert first.tobytes() == array.tobytes()
+    assert first.flags.writeable
+    assert keywords["again"] is first
+    assert not np.shares_memory(first, second)

@@ -1,5 +1,6 @@
 """Who earns an aspect, and the reason that is given when it is lost."""
 
+import math
 import warnings
 
 import numpy as np
@@ -97,9 +98,34 @@ def f(x, start):
         cheap, costly = (student(cell.replace("COST", cost)) for cost in ("1", "700"))
         earned = award(check, cheap, {}).earned
         assert award(check, costly, {}).earned == earned
-        assert len(costly.namespace["calls"]) <= 17  # with the example and the measure of its cost
+        assert len(costly.namespace["calls"]) <= 16  # with the example, which measures its cost
         caught += not earned
     assert caught >= 15
+
+
+@pytest.mark.parametrize("examples", [[case(2.0)], [case(-1.0)], []])
+def test_costly_code_is_known_as_such_whatever_the_examples_and_the_other_aspects(examples):
+    aspects = {
+        "roots": (1, 40, lambda rng: [case(rng.uniform(1, 9))]),
+        "no root": (1, 1, lambda rng: [case(-2.0)]),
+    }
+    subject = student("""calls = []
+def f(x):
+    calls.append([(lambda: 0)() for _ in range(700)])
+    return abs(x) ** 0.5""")
+    assert award(check_of(math.sqrt, examples, aspects), subject, {}).earned == 1
+    assert len(subject.namespace["calls"]) == 10 + 1 + 1  # the last measures its cost
+
+
+@pytest.mark.parametrize("before", [0, 700])
+def test_the_example_that_measures_the_cost_is_still_under_the_rules(before):
+    aspects = {"all": (1, 8, lambda rng: [case(rng.uniform(1, 9))])}
+    check = check_of(lambda x: x, [case(0.5)], aspects, ruled_out=["statistics"])
+    cell = f"""import statistics
+def f(x):
+    [(lambda: 0)() for _ in range({before})]
+    return statistics.mean([x]) if x < 1 else x"""
+    assert "rules out" in award(check, student(cell), {}).messages[0]
 
 
 def test_a_students_own_warning_filter_works_as_it_did_for_them():
