@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import time
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
@@ -17,7 +16,7 @@ from courselib.checks.expected import Raised
 from courselib.checks.rules import REFERENCE, RuledOut, explain
 from courselib.checks.subject import Subject
 from courselib.checks.trial import Trial, TrialResult, UnderTest
-from courselib.checks.values import show
+from courselib.checks.values import as_numbers, show
 from courselib.checks.verdict import Aspect, Verdict
 
 if TYPE_CHECKING:
@@ -130,21 +129,19 @@ class _Scoring:
         trials = self.check.graded_trials
         only_input = all(t.expected is Input.KEPT for name in passed for t in trials[name])
         tried = {result.trial for result in self.seen}
-        others = (trial for trial in chain(*trials.values()) if trial not in tried)
-        answers, cases = defaultdict(set), defaultdict(set)
+        everything = chain(*trials.values(), self.check.public_trials)
+        others = (trial for trial in everything if trial not in tried and not trial.is_timed)
+        answers = set()
         for result in chain(self.seen, self.work.results(others, first=4)):
             if isinstance(result.answer, Raised):
                 continue
-            case = result.trial.case
-            group = _sizes(case.values) if only_input and isinstance(case, Call) else None
-            if only_input and group is None:
-                continue
-            answers[group].add(show(result.answer, 15))
-            cases[group].add(case.label(""))
-            if len(answers[group]) > 1:
+            if not only_input:
+                answers.add(show(result.answer, 15))
+            elif _is_answered_call(result.trial):
+                answers.add(show(_without_sizes(result.answer), 15))
+            if len(answers) > 1:
                 return False
-        compared = any(len(labels) > 1 for labels in cases.values())
-        return compared or len(set().union(*answers.values())) <= 1
+        return True
 
 
 def _counting_one(trials: list[Trial]) -> list[Trial]:
@@ -157,10 +154,9 @@ def _is_answered_call(trial: Trial) -> bool:
     return isinstance(trial.case, Call) and not isinstance(trial.expected, Raised)
 
 
-def _sizes(values: list[Any]) -> tuple[Any, ...]:
-    """All of the arguments but the data in them."""
-    sized = list | tuple | np.ndarray
-    return tuple(
-        len(v) if isinstance(v, sized) and np.iterable(v) else v if type(v) is int else None
-        for v in values
-    )
+def _without_sizes(answer: Any) -> Any:
+    """The answer, with each array that only repeats one number cut down to that number."""
+    if isinstance(answer, tuple):
+        return tuple(map(_without_sizes, answer))
+    numbers = as_numbers(answer)
+    return answer if numbers is None or len(values := np.unique(numbers)) > 1 else values

@@ -40,11 +40,23 @@ def test_right_code_earns_all_and_is_told_nothing():
     assert (points.earned, words.messages) == (10, ())
 
 
-@pytest.mark.parametrize("answer", ["0.5", "(1.0, 1.0)", "np.zeros(len(x))", "np.ones_like(x)"])
+@pytest.mark.parametrize(
+    "answer", ["0.5", "(1.0, 1.0)", "np.zeros(len(x))", "np.ones_like(x)", "[0] * len(x), 0.5"]
+)
 def test_a_constant_in_any_form_earns_nothing_and_is_told_why(answer):
     points, words = graded(CHECK, body(f"return {answer}", guard=False))
     assert points.earned == 0
     assert all("depends on the data" in aspect.reason for aspect in words.aspects)
+
+
+def test_answers_that_agree_on_the_few_cases_of_one_size_are_no_constant():
+    def twice(rng):
+        x = rng.normal(size=5)
+        return [untouched(x), untouched(x.tolist()), untouched(rng.normal(size=6))]
+
+    aspects = {"answer": (3, 1, lambda rng: [case(rng.normal(size=4))]), "input": (1, 1, twice)}
+    check = check_of(np.sum, [case([1.0, 2.0])], aspects)
+    assert award(check, student("def f(x):\n    return np.mean(x)"), {}).earned == 1
 
 
 def test_wrong_code_that_leaves_its_input_alone_earns_that():
