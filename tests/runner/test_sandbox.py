@@ -4,6 +4,9 @@ import os
 import socket
 import subprocess
 import sys
+import sysconfig
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -73,6 +76,15 @@ def test_a_private_folder_inside_a_readable_one_is_carved_out(tmp_path, monkeypa
     granted, _ = paths.readable([tmp_path / "lib/site/course"])
     ours = [os.path.relpath(path, tmp_path) for path in granted if path.startswith(str(tmp_path))]
     assert ours == ["lib/numpy", "lib/site/other"]
+
+
+def test_the_standard_library_can_be_searched_though_a_private_folder_is_inside_it():
+    """As with conda, whose site-packages, and so courselib, lies inside it."""
+    private = Path(sysconfig.get_path("stdlib"), "wsgiref")
+    afresh = "import sys\nsys.path_importer_cache.clear()\nimport sched\nsched.__name__"
+    with closing(Launcher(LIMITS, confined=True, private=[private])) as launcher:
+        assert run(launcher, afresh) == "'sched'\n"
+        assert "PermissionError" in run(launcher, f"open({str(private / 'util.py')!r})")
 
 
 def test_the_graders_environment_is_not_there(launcher):

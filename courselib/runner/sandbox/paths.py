@@ -26,7 +26,7 @@ class Trees(NamedTuple):
 
     granted: set[Path]
     hidden: set[Path]
-    sites: set[Path]  # where packages are installed
+    searched: set[Path]  # where `import` looks
 
 
 def trees(private: Sequence[Path]) -> Trees:
@@ -35,30 +35,32 @@ def trees(private: Sequence[Path]) -> Trees:
     specs = filter(None, map(find_spec, ("numpy", "scipy", "matplotlib", "PIL", "IPython")))
     homes = [Path(spec.origin).parents[1] for spec in specs if spec.origin]
     sites = _existing([*site.getsitepackages(prefixes), site.getusersitepackages(), *homes])
+    standard = _existing([sysconfig.get_path(name) for name in ("stdlib", "platstdlib")])
     roots = _existing(
         [
             *_SYSTEM,
             *(_MACOS if sys.platform == "darwin" else ()),
-            *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")),
+            *standard,
             *(Path(prefix, "lib") for prefix in prefixes),
             *sites,
             *(_PACKAGE / part for part in OPEN_PARTS),
         ]
     )
     hidden = _existing([_PACKAGE, *private, *(folder / "courselib" for folder in sites)])
-    return Trees(roots, hidden, sites)
+    return Trees(roots, hidden, standard | sites)
 
 
 def readable(private: Sequence[Path]) -> tuple[list[str], list[str]]:
     """What may be read, and the folders that may only be listed, as importing needs.
 
     Landlock can only grant whole trees. So a folder with something private inside, such as the
-    site-packages that holds courselib and its solutions, is granted entry by entry.
+    site-packages that holds courselib and its solutions, is granted entry by entry. Outside a
+    venv that folder is inside the standard library's, which is then granted in the same way.
     """
-    roots, hidden, sites = trees(private)
+    roots, hidden, searched = trees(private)
     granted = {path for root in roots for path in _without(root, hidden)}
     needed = (path for path in granted if granted.isdisjoint(path.parents))
-    return sorted(map(str, needed)), sorted(map(str, sites))
+    return sorted(map(str, needed)), sorted(map(str, searched))
 
 
 def withheld() -> list[Path]:
