@@ -209,7 +209,7 @@ def test_a_formula_is_not_blamed_because_an_edit_of_it_mends_one_special_case():
     examples = [case(1.0, 2.0, 3.0), case(1.0, 2.0, 5.0), case(4.0, 2.0, 1.0), special]
     check = check_of(lambda a, b, c: round(a + b + c, 9) == 2 * c, examples)
     # Added in another order, these numbers happen to give exactly 0.6.
-    cell = "def f(a, b, c):\n    return sum([a, b, c]) == 2 * c"
+    cell = "def f(a, b, c):\n    return np.sum([a, b, c]) == 2 * c"
     (cause,) = review(check, student(cell)).mistakes
     assert cause.name == "misses a special case"
 

@@ -69,7 +69,10 @@ def back_up_soon(course: Course) -> None:
 
 def copy(source: Path, destination: Path) -> None:
     """Through SQLite, so that a server with either file open sees a whole gradebook."""
-    with closing(_existing(source)) as old, closing(sqlite3.connect(destination, 60)) as new:
+    with (
+        closing(_existing(source)) as old,
+        closing(sqlite3.connect(destination, timeout=60)) as new,
+    ):
         old.backup(new)
 
 
@@ -102,7 +105,7 @@ def set_aside(course: Course) -> Path:
 
 
 def _existing(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", 60, uri=True)
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", timeout=60, uri=True)
 
 
 def _thin_out(backups: list[Path]) -> None:

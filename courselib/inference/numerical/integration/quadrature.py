@@ -11,7 +11,7 @@ LogPdf = Callable[[Array], Array]
 
 # Lobatto's rule, on (0, 1). It has a node at each end, so no jump can hide there from it.
 LEGENDRE = np.polynomial.Legendre.basis(12)
-NODES = np.r_[-1, LEGENDRE.deriv().roots(), 1]
+NODES = np.r_[-1, LEGENDRE.deriv().roots().real, 1]  # NumPy 2.5 gives them a complex type
 NODES, WEIGHTS = (NODES + 1) / 2, 1 / (12 * 13 * LEGENDRE(NODES) ** 2)
 # Distances from a landmark: close together at everyday scales, and far apart beyond them.
 DISTANCES = 2.0 ** np.r_[-480:-64:32, -64:64:2, 64:481:32]
