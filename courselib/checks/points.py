@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -129,16 +129,15 @@ class _Scoring:
         trials = self.check.graded_trials
         only_input = all(t.expected is Input.KEPT for name in passed for t in trials[name])
         tried = {result.trial for result in self.seen}
-        everything = chain(*trials.values(), self.check.public_trials)
-        others = (trial for trial in everything if trial not in tried and not trial.is_timed)
-        answers = set()
+        others = (trial for trial in chain(*trials.values()) if trial not in tried)
+        answers: set[Hashable] = set()
         for result in chain(self.seen, self.work.results(others, first=4)):
             if isinstance(result.answer, Raised):
                 continue
             if not only_input:
                 answers.add(show(result.answer, 15))
             elif _is_answered_call(result.trial):
-                answers.add(show(_without_sizes(result.answer), 15))
+                answers.add(_without_sizes(result.answer))
             if len(answers) > 1:
                 return False
         return True
@@ -154,9 +153,11 @@ def _is_answered_call(trial: Trial) -> bool:
     return isinstance(trial.case, Call) and not isinstance(trial.expected, Raised)
 
 
-def _without_sizes(answer: Any) -> Any:
-    """The answer, with each array that only repeats one number cut down to that number."""
+def _without_sizes(answer: Any) -> Hashable:
+    """What tells answers apart, where an array that only repeats a number is that number."""
     if isinstance(answer, tuple):
         return tuple(map(_without_sizes, answer))
-    numbers = as_numbers(answer)
-    return answer if numbers is None or len(values := np.unique(numbers)) > 1 else values
+    if (numbers := as_numbers(answer)) is None:
+        return show(answer, 15)
+    values = np.unique(numbers + 0.0)  # adding 0 turns -0 into 0
+    return (values if len(values) == 1 else numbers).tobytes()

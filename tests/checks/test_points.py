@@ -41,12 +41,17 @@ def test_right_code_earns_all_and_is_told_nothing():
 
 
 @pytest.mark.parametrize(
-    "answer", ["0.5", "(1.0, 1.0)", "np.zeros(len(x))", "np.ones_like(x)", "[0] * len(x), 0.5"]
+    "answer", ["0.5", "(1.0, 1.0)", "np.zeros(len(x))", "np.ones_like(x)", "x * 0, 0.5"]
 )
 def test_a_constant_in_any_form_earns_nothing_and_is_told_why(answer):
     points, words = graded(CHECK, body(f"return {answer}", guard=False))
     assert points.earned == 0
     assert all("depends on the data" in aspect.reason for aspect in words.aspects)
+
+
+def test_a_constant_earns_nothing_for_having_learnt_the_examples_by_heart():
+    cell = body("return [-0.75, 0.75] if list(x) == [1.0, 2.5] else 0", guard=False)
+    assert graded(CHECK, cell)[0].earned == 0
 
 
 def test_answers_that_agree_on_the_few_cases_of_one_size_are_no_constant():
