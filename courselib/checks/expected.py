@@ -121,11 +121,12 @@ def matches(actual: Any, expected: Any) -> bool:
     if is_number and isinstance(expected, Near) and expected.ends:
         low, high = expected.ends
         return bool(low <= actual <= high or (actual != actual and low != low))
-    if type(actual) is tuple and type(expected) is tuple:  # as below, but this is most answers
-        return len(actual) == len(expected) and all(map(matches, actual, expected))
+    actual = aligned(actual, expected)
+    if isinstance(expected, tuple):
+        same_length = is_sequence(actual) and len(actual) == len(expected)
+        return same_length and all(map(matches, actual, expected))
     if isinstance(expected, Criterion):
         return not isinstance(actual, Raised) and expected.accepts(actual)
-    actual = aligned(actual, expected)
     if isinstance(expected, Raised):
         return isinstance(actual, Raised) and expected.kinds[0] in actual.kinds
     if isinstance(expected, Near):
@@ -138,9 +139,6 @@ def matches(actual: Any, expected: Any) -> bool:
     if isinstance(expected, dict):
         same_keys = isinstance(actual, dict) and actual.keys() == expected.keys()
         return same_keys and all(matches(actual[key], expected[key]) for key in expected)
-    if isinstance(expected, tuple):
-        same_length = is_sequence(actual) and len(actual) == len(expected)
-        return same_length and all(map(matches, actual, expected))
     return not isinstance(actual, np.ndarray) and bool(actual == expected)
 
 

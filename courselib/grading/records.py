@@ -38,7 +38,6 @@ class Records:
     def add(self, id: str, inputs: Inputs, result: Result) -> None:
         """In this order, a kill at any point leaves either no trace or a page to be rewritten."""
         with self._writing_for(id):
-            self._shown.pop(id, None)
             self._pages.remove(id)
             autograded.write(self.assignment, id, result)
         if id in self.failures:

@@ -76,10 +76,13 @@ def _compile(statement: Statement, name: str, futures: int) -> CodeType | Except
     if isinstance(statement, Unparsed):
         return statement
     flags = futures | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    tree: ast.Module | ast.Expression
+    if isinstance(statement, ast.Expr):
+        tree, mode = ast.Expression(statement.value), "eval"
+    else:
+        tree, mode = ast.Module([statement], []), "exec"
     try:
-        if isinstance(statement, ast.Expr):
-            return compile(ast.Expression(statement.value), name, "eval", flags, True, 0)
-        return compile(ast.Module([statement], []), name, "exec", flags, True, 0)
+        return compile(tree, name, mode, flags, dont_inherit=True, optimize=0)
     except Exception as error:
         return error
 

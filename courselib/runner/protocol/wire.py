@@ -95,14 +95,14 @@ def _handle(number: int) -> int:
 
 
 def pack_untrusted(message: Any, export: ToHandle) -> bytes:
-    """What arrives is `as_data(message)`."""
+    """Each part that is not plain data yet goes through `as_data`."""
 
     def each(items: Iterable[Any]) -> list[Any]:
         return [item if type(item) in _IN_JSON else encode(item) for item in items]
 
     def encode(value: Any) -> Any:
-        if type(value) is np.float64:
-            return {"numpy": value}
+        if type(value) in NUMPY_SCALARS:
+            return {"numpy": value.item()}
         if type(value) not in (list, tuple):
             value = as_data(value)
         if type(value) in _IN_JSON:
@@ -111,8 +111,6 @@ def pack_untrusted(message: Any, export: ToHandle) -> bytes:
             return each(value)
         if isinstance(value, tuple | set):
             return {type(value).__name__: each(value)}
-        if type(value) in NUMPY_SCALARS:
-            return {"numpy": value.item()}
         if isinstance(value, np.ndarray):
             data = base64.b64encode(value.tobytes()).decode("ascii")
             return {"array": [value.dtype.str, value.shape, data]}
